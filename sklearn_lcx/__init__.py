@@ -1,0 +1,17 @@
+"""Extrapolate learning curves, and choose models from cheap fits on small subsamples."""
+
+from ._curve import PowerLawLearningCurve
+from ._diagnosis import Diagnosis
+from ._fit import fit_power_law
+from ._law import PowerLaw
+from ._required_size import RequiredSize
+from ._version import __version__
+
+__all__ = [
+    "Diagnosis",
+    "PowerLaw",
+    "PowerLawLearningCurve",
+    "RequiredSize",
+    "__version__",
+    "fit_power_law",
+]

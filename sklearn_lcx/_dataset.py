@@ -1,0 +1,128 @@
+"""The user's data and metadata: routed once, then sliced and never converted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn import get_config
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import GroupKFold
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, check_array, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+
+
+def _length(value: Any) -> int | None:
+    if hasattr(value, "shape"):
+        return value.shape[0] if value.shape else None
+    return len(value) if isinstance(value, list | tuple) else None
+
+
+def check_estimator_instance(estimator: Any, parameter: str) -> None:
+    """Raise unless the parameter is an estimator that can be cloned and fitted."""
+    if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in ("fit", "get_params")):
+        raise TypeError(f"{parameter} must be an estimator instance, got {estimator!r}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows, with the metadata of each candidate's ``fit``, of the scorer and of the splitter."""
+
+    X: Any
+    y: Any
+    n_rows: int
+    fit_params: Mapping[str, dict[str, Any]]
+    score_params: dict[str, Any]
+    split_params: dict[str, Any]
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        """The group of each row, if any."""
+        groups = self.split_params.get("groups")
+        return None if groups is None else np.asarray(groups).ravel()
+
+    def check_is_kernel(self) -> None:
+        """Raise unless X can be a precomputed kernel."""
+        if getattr(self.X, "shape", None) != (self.n_rows, self.n_rows):
+            raise ValueError("A precomputed kernel X must be a square array or sparse matrix.")
+
+    def take(self, rows: np.ndarray, estimator: Any, train_rows: np.ndarray) -> tuple[Any, Any]:
+        """Some rows of X and y. A precomputed kernel keeps the columns of ``train_rows``."""
+        X = _safe_indexing(self.X, rows)
+        if get_tags(estimator).input_tags.pairwise:
+            X = _safe_indexing(X, train_rows, axis=1)
+        return X, None if self.y is None else _safe_indexing(self.y, rows)
+
+    def take_params(self, params: dict[str, Any], rows: np.ndarray) -> dict[str, Any]:
+        """Slice the metadata that has a value for each row."""
+        return {
+            name: _safe_indexing(indexable(value)[0], rows)
+            if _length(value) == self.n_rows
+            else value
+            for name, value in params.items()
+        }
+
+
+def build_router(owner: Any, estimators: Mapping[str, Any], scoring: Any, cv: Any) -> MetadataRouter:
+    """Route metadata as :class:`~sklearn.model_selection.GridSearchCV` does."""
+    scorer = check_scoring(estimators[min(estimators)], scoring)
+    splitter = GroupKFold() if cv is None or isinstance(cv, Integral) else cv
+    return (
+        MetadataRouter(owner=type(owner).__name__)
+        .add(
+            method_mapping=MethodMapping().add(caller="fit", callee="fit"),
+            **{f"estimator {name}": estimator for name, estimator in estimators.items()},
+        )
+        .add(splitter=splitter, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+        .add(
+            scorer=scorer,
+            method_mapping=MethodMapping()
+            .add(caller="fit", callee="score")
+            .add(caller="score", callee="score"),
+        )
+    )
+
+
+def route_score_params(owner: Any, params: dict[str, Any]) -> dict[str, Any]:
+    """The metadata that ``owner.score`` hands to its scorer."""
+    if params and get_config()["enable_metadata_routing"]:
+        return process_routing(owner, "score", **params)["scorer"]["score"]
+    return params
+
+
+def _weigh_final_step(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
+    """Without routing, a pipeline takes weights only under the name of a step."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return {prefix + key if key == "sample_weight" else key: params[key] for key in params}
+
+
+def make_dataset(
+    owner: Any, estimators: Mapping[str, Any], X: Any, y: Any, params: dict[str, Any]
+) -> Dataset:
+    """Check that everything has one entry a row, and route the metadata of ``owner.fit``."""
+    X, y = indexable(X, y)
+    X, y = (np.asarray(a) if a is not None and _length(a) is None else a for a in (X, y))
+    n_rows = _length(X)
+    if n_rows is None:
+        raise ValueError(f"X must have one entry a row, got {X!r}.")
+    params = {name: value for name, value in params.items() if value is not None}
+    for name in params.keys() & {"groups", "sample_weight"}:
+        dtype = None if name == "groups" else float
+        params[name] = check_array(params[name], ensure_2d=False, dtype=dtype, input_name=name)
+        if len(params[name]) != n_rows:
+            raise ValueError(f"{name} has {len(params[name]):,} entries for {n_rows:,} rows.")
+
+    if params and get_config()["enable_metadata_routing"]:
+        routed = process_routing(owner, "fit", **params)
+        fit_params = {name: dict(routed[f"estimator {name}"]["fit"]) for name in estimators}
+        score_params, split_params = routed["scorer"]["score"], routed["splitter"]["split"]
+    else:
+        split_params = {"groups": params.pop("groups")} if "groups" in params else {}
+        score_params = {name: params[name] for name in params.keys() & {"sample_weight"}}
+        fit_params = {name: _weigh_final_step(one, params) for name, one in estimators.items()}
+    return Dataset(X, y, n_rows, fit_params, dict(score_params), dict(split_params))

@@ -1,0 +1,43 @@
+"""How the time of a fit grows with its size."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+_EXPONENTS = np.linspace(0.8, 2.4, 17)[:, None, None]
+_WORK_SHARES = np.concatenate([np.geomspace(0.02, 0.4, 8), np.linspace(0.5, 1, 16)])[:, None]
+_USUAL_EXPONENT, _EXPONENT_STD = 1.2, 0.4
+_TIMING_NOISE = 0.03  # relative, at the largest size
+
+
+class FitTime(NamedTuple):
+    """``overhead + work * (size / largest size measured) ** exponent`` seconds."""
+
+    size: float
+    overhead: float
+    work: float
+    exponent: float
+
+    def at(self, sizes: ArrayLike) -> np.ndarray:
+        """Seconds for a fit on so many rows."""
+        return self.overhead + self.work * (np.asarray(sizes) / self.size) ** self.exponent
+
+
+def fit_times_law(sizes: np.ndarray, seconds: np.ndarray) -> FitTime:
+    """Average over exponents and overheads, weighted by fit and by closeness to linear.
+
+    ``seconds`` has a row for each size. Its median ignores a worker's slow first fit.
+    """
+    seconds = np.array([np.median(row[np.isfinite(row)]) for row in seconds]) + 1e-6
+    ratio = sizes / sizes[-1]
+    miss = np.log(seconds) - np.log(1 - _WORK_SHARES + _WORK_SHARES * ratio**_EXPONENTS)
+    level = miss @ ratio / ratio.sum()
+    loss = (miss - level[..., None]) ** 2 @ ratio / _TIMING_NOISE**2
+    loss += ((_EXPONENTS[..., 0] - _USUAL_EXPONENT) / _EXPONENT_STD) ** 2
+    posterior = np.exp((loss.min() - loss) / 2)
+    posterior /= posterior.sum()
+    share = np.exp((posterior * np.log(_WORK_SHARES.T)).sum())
+    total = np.exp((posterior * level).sum())
+    exponent = (posterior * _EXPONENTS[..., 0]).sum()
+    return FitTime(sizes[-1], total * (1 - share), total * share, exponent)

@@ -1,0 +1,54 @@
+"""What the engine is asked for, and what it answers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Cell(NamedTuple):
+    """A candidate, a training size and a repeat; and the test rows wanted, if not the fewest."""
+
+    name: str
+    size: int
+    repeat: int
+    n_test: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """A cell's scores and times or, if it failed, the cause."""
+
+    cell: Cell
+    train_score: float = np.nan
+    test_score: float = np.nan
+    fit_time: float = 0.0
+    score_time: float = 0.0
+    n_test: int = 0
+    row_losses: np.ndarray | None = None
+    warnings: tuple[tuple[type[Warning], str], ...] = ()
+    failure: str | None = None
+    killed_worker: bool = False
+
+    @property
+    def seconds(self) -> float:
+        """Time spent on fitting and scoring."""
+        return self.fit_time + self.score_time
+
+
+class MeasurementError(ValueError, TypeError):
+    """Too few fits succeeded. It is both of the types that estimators raise on bad input."""
+
+
+def tabulate(
+    measurements: Iterable[Measurement], fields: Sequence[str], n_repeats: int = 1
+) -> tuple[np.ndarray, ...]:
+    """The sizes at which a fit succeeded, then an (n_sizes, n_repeats) table for each field."""
+    succeeded = [one for one in measurements if one.failure is None]
+    sizes, rows = np.unique([one.cell.size for one in succeeded], return_inverse=True)
+    repeats = [one.cell.repeat for one in succeeded]
+    tables = np.full((len(fields), len(sizes), max([n_repeats - 1, *repeats]) + 1), np.nan)
+    for row, repeat, one in zip(rows, repeats, succeeded, strict=True):
+        tables[:, row, repeat] = [getattr(one, name) for name in fields]
+    return sizes, *tables

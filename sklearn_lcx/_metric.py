@@ -1,0 +1,86 @@
+"""What a scorer's numbers mean: its perfect score, its range and its sampling noise."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Kind = Literal["rate", "auc", "log_loss", "other"]
+
+_RATES = ("accuracy", "average_precision", "balanced_accuracy", "f1", "jaccard", "precision")
+_RATES += ("recall", "top_k_accuracy")
+_UNBOUNDED_BELOW_ONE = ("r2", "d2_", "explained_variance", "matthews_corrcoef")
+_CLUSTERING = ("adjusted_", "completeness", "fowlkes", "homogeneity", "normalized_", "rand_", "v_m")
+
+
+@dataclass(frozen=True)
+class Metric:
+    """The scale on which scores become errors: ``error = perfect_score - score``."""
+
+    name: str
+    perfect_score: float
+    kind: Kind
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether errors lie between 0 and 1."""
+        return self.kind in ("rate", "auc")
+
+    @property
+    def worst_error(self) -> float:
+        """The upper end of the errors' range."""
+        return 1.0 if self.is_bounded else np.inf
+
+    def flip(self, values: ArrayLike) -> np.ndarray:
+        """Turn scores into errors, or errors into scores."""
+        return self.perfect_score - np.asarray(values, dtype=float)
+
+    def row_variance(self, error: Any) -> Any:
+        """Variance of one test row's loss: binomial, or that of a squared Gaussian residual."""
+        return np.abs(error * (1 - error)) if self.is_bounded else 2 * error**2
+
+    def check_range(self, scores: ArrayLike) -> None:
+        """Raise if the scores cannot come from this metric."""
+        errors = self.flip(scores)
+        slack = 1e-6 * abs(self.perfect_score)
+        outside = errors[(errors < -slack) | (errors > self.worst_error + slack)]
+        if not outside.size:
+            return
+        score = self.perfect_score - outside[0]
+        if self.is_bounded and 1 < score <= 100:
+            cause = "These look like percentages: divide them by 100."
+        elif self.perfect_score == 0:
+            cause = "These look like errors: pass scores, which are negated losses."
+        else:
+            cause = "Check `scoring`, or state `perfect_score`."
+        raise ValueError(
+            f"A score of {score:.4g} is outside the range of {self.name!r}, "
+            f"{self.perfect_score - self.worst_error:g} to {self.perfect_score:g}. {cause}"
+        )
+
+
+def resolve_metric(scoring: Any, perfect_score: float | None, scores: ArrayLike = ()) -> Metric:
+    """Describe a scorer from its name or, for a custom one, from the scores that it gave."""
+    name = scoring if isinstance(scoring, str) else "custom score"
+    if perfect_score is not None:
+        if not np.isfinite(perfect_score):
+            raise ValueError(f"perfect_score must be a finite number, got {perfect_score!r}.")
+        return Metric(name, float(perfect_score), "other")
+    if name.startswith("neg_"):
+        return Metric(name, 0.0, "log_loss" if name == "neg_log_loss" else "other")
+    if name.startswith("roc_auc"):
+        return Metric(name, 1.0, "auc")
+    if name.startswith(_RATES):
+        return Metric(name, 1.0, "rate")
+    if name.startswith(_UNBOUNDED_BELOW_ONE + _CLUSTERING):
+        return Metric(name, 1.0, "other")
+    if not isinstance(scoring, str):
+        seen = np.asarray(scores, dtype=float)
+        if not (seen > 1 + 1e-6).any():
+            is_negated_loss = (seen < 0).any() and not (seen > 0).any()
+            return Metric(name, 0.0 if is_negated_loss else 1.0, "other")
+    raise ValueError(
+        f"The perfect score of scoring={scoring!r} is not known. Use the name of a "
+        "scikit-learn scorer, or state `perfect_score`."
+    )

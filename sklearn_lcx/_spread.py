@@ -1,0 +1,52 @@
+"""The distribution of the true error around a forecast.
+
+``xp`` is NumPy, except while the prior is trained, when it is PyTorch.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+_DEGREES_OF_FREEDOM = 3  # real curves spring surprises far more often than a Gaussian
+
+
+def deviate(probability: Any) -> np.ndarray:
+    """The quantile of the standardised distribution."""
+    return stdtrit(_DEGREES_OF_FREEDOM, probability)
+
+
+class Spread(NamedTuple):
+    """Scales of a two-piece Student's t, relative to the forecast.
+
+    They start at ``near`` at the largest size measured. Beyond it they approach
+    ``near + below`` and ``near + above`` at ``rate`` per doubling; before it they grow by
+    ``behind`` per doubling. ``test_set`` is the finite test set's noise, at every size.
+    """
+
+    near: Any
+    below: Any
+    above: Any
+    rate: Any
+    behind: Any
+    test_set: Any
+
+    def scales(self, octaves: Any, xp: Any = np) -> tuple[Any, Any]:
+        """The scales below and above the forecast."""
+        progress = 1 - xp.exp(-self.rate * octaves.clip(0, None))
+        base = self.near - self.behind * octaves.clip(None, 0)
+        return (
+            xp.hypot(base + self.below * progress, self.test_set),
+            xp.hypot(base + self.above * progress, self.test_set),
+        )
+
+    def ratio(self, octaves: Any, t: Any, xp: Any = np) -> Any:
+        """True error over forecast at deviate ``t``; exponential below, so never negative."""
+        below, above = self.scales(octaves, xp)
+        return xp.exp(below * t.clip(None, 0)) + above * t.clip(0, None)
+
+    def probability(self, octaves: np.ndarray, ratio: np.ndarray) -> np.ndarray:
+        """The probability that the true error is at most ``ratio`` times the forecast."""
+        below, above = self.scales(octaves)
+        t = np.where(ratio < 1, np.log(ratio) / below, (ratio - 1) / above)
+        return stdtr(_DEGREES_OF_FREEDOM, t)
