@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_scalar, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
@@ -55,15 +55,27 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
 
     _model_attribute: str
 
-    def _named_estimators(self) -> Mapping[str, Any]:
+    def _given_estimators(self) -> Mapping[str, Any]:
+        """The user's estimators by name; raises if they are not valid."""
         raise NotImplementedError
+
+    def _named_estimators(self) -> Mapping[str, Any]:
+        """The estimators to measure."""
+        return self._given_estimators()
+
+    def _estimators_if_valid(self) -> Mapping[str, Any]:
+        try:
+            return self._given_estimators()
+        except (TypeError, ValueError):  # fit reports it; clone and repr must still work
+            return {}
 
     def _summary(self) -> str:
         raise NotImplementedError
 
-    def _start(self, X: Any, y: Any, params: dict[str, Any], scoring: Any) -> Engine:
+    def _start(
+        self, estimators: Mapping[str, Any], X: Any, y: Any, params: dict[str, Any], scoring: Any
+    ) -> Engine:
         """Check the parameters and the data that both estimators have, before any training."""
-        estimators = self._named_estimators()
         check_scalar(self.refit, "refit", (bool, np.bool_))
         check_scalar(self.verbose, "verbose", Integral, min_val=0)
         check_scalar(self.n_jobs, "n_jobs", (Integral, type(None)))
@@ -76,7 +88,8 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         self._scoring = Scoring.resolve(scoring, self.perfect_score, estimators[min(estimators)])
         data = make_dataset(self, estimators, X, y, params)
         validate_data(self, data.X, skip_check_array=True)
-        vars(self).pop(self._model_attribute, None)
+        for stale in (self._model_attribute, "_metric"):
+            vars(self).pop(stale, None)
         return Engine(estimators, data, self._scoring, self)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -132,9 +145,7 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        try:
-            estimators = list(self._named_estimators().values())
-        except (TypeError, ValueError):  # fit reports bad parameters; repr must not
+        if not (estimators := list(self._estimators_if_valid().values())):
             return tags
         wrapped = [get_tags(estimator) for estimator in estimators]
         for name in ("sparse", "allow_nan"):
@@ -143,7 +154,7 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
             setattr(tags.input_tags, name, any(getattr(t.input_tags, name) for t in wrapped))
         tags.target_tags.required |= any(t.target_tags.required for t in wrapped)
         tags.target_tags.multi_output = all(t.target_tags.multi_output for t in wrapped)
-        if all(map(is_classifier, estimators)) or all(map(is_regressor, estimators)):
+        if {t.estimator_type for t in wrapped} in ({"classifier"}, {"regressor"}):
             tags.estimator_type = wrapped[0].estimator_type
             tags.classifier_tags = deepcopy(wrapped[0].classifier_tags)
             tags.regressor_tags = deepcopy(wrapped[0].regressor_tags)

@@ -19,7 +19,7 @@ from ._measurement import Cell, Measurement
 from ._scoring import Scoring
 
 _MIN_TRAIN_ROWS_SCORED = 1000
-_LOSSES_KEPT = 5000
+_LOSSES_KEPT = 2000
 
 
 class Job(NamedTuple):
@@ -185,4 +185,6 @@ def run_job(job: Job, data: Dataset, cache: Cache | None) -> Measurement:
         return replace(cache.get(job.key, measure), cell=job.cell) if cache else measure()
     except Exception as error:
         seconds = time.perf_counter() - start
-        return Measurement(job.cell, fit_time=seconds, failure=describe_exception(error))
+        is_fatal = type(error).__name__ == "InvalidParameterError"  # its class is private
+        cause = describe_exception(error)
+        return Measurement(job.cell, fit_time=seconds, failure=cause, is_fatal=is_fatal)

@@ -137,7 +137,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _named_estimators(self) -> Mapping[str, Any]:
+    def _given_estimators(self) -> Mapping[str, Any]:
         check_estimator_instance(self.estimator, "estimator")
         return {type(self.estimator).__name__: self.estimator}
 
@@ -162,7 +162,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
         check_method(self.method)
         if self.n_repeats is not None:
             check_scalar(self.n_repeats, "n_repeats", Integral, min_val=1)
-        engine = self._start(X, y, params, self.scoring)
+        engine = self._start(self._given_estimators(), X, y, params, self.scoring)
         (name,) = engine.estimators
         n_repeats = self.n_repeats or engine.rows.n_splits
         costs = {

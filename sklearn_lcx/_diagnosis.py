@@ -106,9 +106,10 @@ def diagnose(
     overfits = gap > _LARGE_GAP * test and removable > _WORTH_REMOVING * test
 
     if test > target:
-        # A model that overfits hides its bias: blame that only if the target looks out of reach.
+        # Overfitting hides a model's bias, so it takes stronger evidence to blame that too.
         reachable = law.required_size(target).probability_reachable
-        bias = train > target or reachable < (0.1 if overfits else 0.5)
+        hides_bias = overfits and (removable > remaining or law.observed.test.argmax() > 0)
+        bias = train > target or (not hides_bias and reachable < (0.1 if overfits else 0.5))
         variance = overfits or not bias
     else:
         is_material = np.isnan(target) or removable > _WORTH_REMOVING * target

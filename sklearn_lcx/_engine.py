@@ -57,7 +57,7 @@ class Engine:
         self.rows = Subsampler(data, options.cv, classifier=classifier, seed=self._seed)
         self._min_test_rows = scoring.min_test_rows(self.rows.rarest_share)
         self._pool = Pool(data, self._cache, options.n_jobs)
-        self._verbose = options.verbose
+        self.is_verbose = bool(options.verbose)
         self._fingerprints: dict[str, str] = {}
         self._seeded: dict[tuple[str, int], Any] = {}
         self.measurements: list[Measurement] = []
@@ -72,7 +72,7 @@ class Engine:
         """Keep the workers and the progress bar up, and report each warning once at the end."""
         layout = "{l_bar}{bar}| {elapsed} gone, about {remaining} left{postfix}"
         # Even a disabled bar would leave tqdm's monitor thread behind.
-        self._progress = tqdm(total=1, bar_format=layout, smoothing=0) if self._verbose else None
+        self._progress = tqdm(total=1, bar_format=layout, smoothing=0) if self.is_verbose else None
         try:
             with record_warnings() as caught, self._pool:
                 yield

@@ -138,14 +138,15 @@ def _by_size(name: str, values: Any, sizes: np.ndarray) -> np.ndarray:
 
 def _check_direction(curve: ObservedCurve) -> None:
     """Raise if the curves are upside down. A rising test error alone is real, if rare."""
-    errors = curve.test
+    test, train = curve.test, curve.train
+    is_poor = curve.metric.is_bounded and test[-1] > 0.5
     if curve.has_train:
-        always_above = (curve.train > errors).all() and curve.train[0] > curve.train[-1]
-        steady_rise = (np.diff(errors) >= 0).all() or errors[-1] > 0.5
-        is_upside_down = always_above and errors[-1] > errors[0] and steady_rise
+        # The training error would start clearly above the test error, and close in on it.
+        gap = train - test
+        closes = (gap > 0).all() and gap[-1] < gap[0] and test[-1] > test[0]
+        is_upside_down = closes and gap[0] > (0.2 * (1 - test[0]) if is_poor else 0.6 * train[0])
     else:
-        is_upside_down = curve.metric.is_bounded and errors.min() > 0.5 and errors.argmin() == 0
-        is_upside_down = is_upside_down and (np.diff(errors) > 0).all()
+        is_upside_down = is_poor and test.min() > 0.5 and (np.diff(test) > 0).all() and 1 - test[-1] < 0.8 * (1 - test[0])
     if is_upside_down:
         raise ValueError(
             "These scores get worse with more data, as errors passed as scores do. Pass scores "

@@ -9,7 +9,7 @@ from ._spread import Spread
 
 # Least squares assumes that the law is exact, which real curves are not. Its standard error
 # is inflated so that it wins only on curves far cleaner than any that was recorded.
-_DISTRUST = 10
+_DISTRUST = 3
 
 
 def fit_with_prior(curve: ObservedCurve) -> tuple[Law, Spread]:
@@ -17,9 +17,7 @@ def fit_with_prior(curve: ObservedCurve) -> tuple[Law, Spread]:
     fits = fit_both_ways(curve)
     law, spread = predict_law(curve, fits)
     exact = min(fits, key=lambda fit: fit.asymptote_noise)
-    prior_doubt = curve.scale * (spread.near + spread.below) + abs(
-        law.asymptote - exact.law.asymptote
-    )
+    prior_doubt = curve.scale * min(spread.near + spread.below, 0.15)
     doubt = _DISTRUST * exact.asymptote_noise
     trust = 1 / (1 + min(doubt / prior_doubt, 1e9) ** 4)
     blend = Law(*((1 - trust) * np.array(law) + trust * np.array(exact.law)))

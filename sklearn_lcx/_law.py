@@ -258,6 +258,31 @@ class PowerLaw(PrintsSummary):
         reachable = float(self._spread.probability(self._octaves(ahead), ratio).max())
         return RequiredSize(target_error, size, low, high, reachable, confidence_level)
 
+    def crossing_size(self, other: "PowerLaw") -> float:
+        """Find the size at which this law and another change places for the last time.
+
+        Parameters
+        ----------
+        other : PowerLaw
+            A law for the same metric.
+
+        Returns
+        -------
+        float
+            The number of rows; NaN if they do not cross above the smallest sizes measured.
+        """
+
+        def lead(sizes: np.ndarray) -> np.ndarray:
+            return np.sign(self.predict_error(sizes) - other.predict_error(sizes))
+
+        sizes = SIZES[max(self.observed.sizes[0], other.observed.sizes[0]) <= SIZES]
+        leads = lead(sizes)
+        sizes, leads = sizes[leads != 0], leads[leads != 0]
+        changes = np.flatnonzero(np.diff(leads))
+        if not changes.size:
+            return np.nan
+        return first_size(lambda sizes: lead(sizes) == leads[-1], sizes[changes[-1]])
+
     def diagnose(
         self,
         target_error: float | None = None,

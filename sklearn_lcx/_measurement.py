@@ -18,7 +18,7 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """A cell's scores and times or, if it failed, the cause."""
+    """A cell's scores and times or, if it failed, the cause and whether any size would."""
 
     cell: Cell
     train_score: float = np.nan
@@ -29,7 +29,7 @@ class Measurement:
     row_losses: np.ndarray | None = None
     warnings: tuple[tuple[type[Warning], str], ...] = ()
     failure: str | None = None
-    killed_worker: bool = False
+    is_fatal: bool = False
 
     @property
     def seconds(self) -> float:

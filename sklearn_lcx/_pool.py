@@ -70,7 +70,7 @@ class Pool(ExitStack):
         batches = [list(jobs) for _, jobs in groupby(suspects, lambda job: job.cell.name)]
         if len(batches) == 1:
             cause = f"It killed its worker. {describe_exception(error)}"
-            yield from (Measurement(j.cell, failure=cause, killed_worker=True) for j in suspects)
+            yield from (Measurement(j.cell, failure=cause, is_fatal=True) for j in suspects)
         else:
             for jobs in batches:
                 yield from self.run(iter(jobs))

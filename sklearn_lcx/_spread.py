@@ -8,12 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-_DEGREES_OF_FREEDOM = 3  # real curves spring surprises far more often than a Gaussian
+DEGREES_OF_FREEDOM = 3  # real curves spring surprises far more often than a Gaussian
 
 
 def deviate(probability: Any) -> np.ndarray:
     """The quantile of the standardised distribution."""
-    return stdtrit(_DEGREES_OF_FREEDOM, probability)
+    return stdtrit(DEGREES_OF_FREEDOM, probability)
+
+
+def expected_excess(t: np.ndarray) -> np.ndarray:
+    """``E[max(T - t, 0)]`` under the standardised distribution, for ``t >= 0``."""
+    root = np.sqrt(DEGREES_OF_FREEDOM)  # the closed form holds for 3 degrees of freedom
+    return np.maximum(root - t * np.arctan2(root, t), 0) / np.pi
 
 
 class Spread(NamedTuple):
@@ -31,9 +37,13 @@ class Spread(NamedTuple):
     behind: Any
     test_set: Any
 
+    def progress(self, octaves: Any, xp: Any = np) -> Any:
+        """The share of the doubt about the asymptote that has built up by a size."""
+        return 1 - xp.exp(-self.rate * octaves.clip(0, None))
+
     def scales(self, octaves: Any, xp: Any = np) -> tuple[Any, Any]:
         """The scales below and above the forecast."""
-        progress = 1 - xp.exp(-self.rate * octaves.clip(0, None))
+        progress = self.progress(octaves, xp)
         base = self.near - self.behind * octaves.clip(None, 0)
         return (
             xp.hypot(base + self.below * progress, self.test_set),
@@ -49,4 +59,4 @@ class Spread(NamedTuple):
         """The probability that the true error is at most ``ratio`` times the forecast."""
         below, above = self.scales(octaves)
         t = np.where(ratio < 1, np.log(ratio) / below, (ratio - 1) / above)
-        return stdtr(_DEGREES_OF_FREEDOM, t)
+        return stdtr(DEGREES_OF_FREEDOM, t)
