@@ -13,14 +13,14 @@ from sklearn_lcx._observed import ObservedCurve
 from sklearn_lcx._prior import describe
 
 N_TARGETS = 8
-SHARE = {"accuracy": 0.68, "roc_auc": 0.14, "neg_log_loss": 0.14, "exact": 0.04}
+SHARE = {"accuracy": 0.66, "roc_auc": 0.13, "neg_log_loss": 0.13, "exact": 0.08}
 
 
 def exact_law(rng: np.random.Generator) -> Curve:
     """A curve that obeys the paper's law, seen through finite test sets."""
     sizes = np.round(2 ** np.arange(5, 18, 0.5)).astype(int)
     asymptote, n_test = rng.uniform(0, 0.35), int(2 ** rng.uniform(9, 15))
-    decay = (sizes[:, None] / 2 ** rng.uniform(5, 10)) ** -rng.uniform(0.35, 1.1)
+    decay = (sizes[:, None] / 2 ** rng.uniform(5, 10)) ** -rng.uniform(0.3, 1.1)
     excess = rng.uniform(0.01, 0.3)
     usable = asymptote + excess * decay[:, 0] < 0.8
     sizes, decay = sizes[usable], decay[usable] * np.ones(25)
@@ -32,15 +32,15 @@ def exact_law(rng: np.random.Generator) -> Curve:
 
 
 def as_unknown_loss(curve: Curve, rng: np.random.Generator) -> Curve:
-    """Hide the metric, and bend its scale as a square root bends a squared loss."""
-    power = rng.choice([1, 1, 0.5])
+    """Hide the metric, and bend its scale as squaring or a square root bends a residual."""
+    power = rng.choice([0.5, 1, 1, 1.5, 2])
     bent = {name: getattr(curve, name) ** power for name in ("train", "valid", "test")}
     return replace(curve, scoring="neg_loss", **bent)
 
 
 def observe(curve: Curve, top: int, rng: np.random.Generator) -> ObservedCurve | None:
     """Some sizes up to ``curve.sizes[top]`` and some repeats, in one of the usual designs."""
-    n_sizes = rng.choice([1, 2, 3, 3, 3, 4, 4, 5, 5, 5, 5, 5, 6, 8])
+    n_sizes = rng.choice([1, 1, 2, 2, 3, 3, 3, 4, 4, 5, 5, 5, 5, 5, 6, 8])
     octaves = np.log2(curve.sizes[: top + 1] / curve.sizes[top])
     steps = np.full(n_sizes - 1, rng.choice([0.5, 1, 1, 1, 1, 1, 2]))
     if rng.random() < 0.2:
@@ -64,11 +64,13 @@ def observe(curve: Curve, top: int, rng: np.random.Generator) -> ObservedCurve |
     if not np.isfinite(test).any(axis=1).all():
         return None
     n_test = np.inf if rng.random() < 0.08 else n_test
-    return ObservedCurve(curve.sizes[rows], train, test, n_test, resolve_metric(curve.scoring, None))
+    return ObservedCurve(
+        curve.sizes[rows], train, test, n_test, resolve_metric(curve.scoring, None)
+    )
 
 
 def example(curve: Curve, rng: np.random.Generator) -> dict[str, np.ndarray] | None:
-    if rng.random() < 0.1:
+    if curve.scoring == "accuracy" and rng.random() < (0.6 if curve.learner == "exact" else 0.15):
         curve = as_unknown_loss(curve, rng)
     chance = np.where(curve.sizes >= 256, 1, 0.3)[:-1] * (curve.sizes[:-1] >= 30)
     if not chance.any():

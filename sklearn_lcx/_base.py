@@ -148,13 +148,13 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         if not (estimators := list(self._estimators_if_valid().values())):
             return tags
         wrapped = [get_tags(estimator) for estimator in estimators]
-        for name in ("sparse", "allow_nan"):
-            setattr(tags.input_tags, name, all(getattr(t.input_tags, name) for t in wrapped))
-        for name in ("pairwise", "positive_only"):
+        # Input will do if one estimator takes it: the others fail, and rank last.
+        for name in ("sparse", "allow_nan", "pairwise"):
             setattr(tags.input_tags, name, any(getattr(t.input_tags, name) for t in wrapped))
+        tags.input_tags.positive_only = all(t.input_tags.positive_only for t in wrapped)
         tags.target_tags.required |= any(t.target_tags.required for t in wrapped)
         tags.target_tags.multi_output = all(t.target_tags.multi_output for t in wrapped)
-        if {t.estimator_type for t in wrapped} in ({"classifier"}, {"regressor"}):
+        if self.refit and {t.estimator_type for t in wrapped} in ({"classifier"}, {"regressor"}):
             tags.estimator_type = wrapped[0].estimator_type
             tags.classifier_tags = deepcopy(wrapped[0].classifier_tags)
             tags.regressor_tags = deepcopy(wrapped[0].regressor_tags)

@@ -12,8 +12,8 @@ from ._observed import repeat_difficulty
 from ._runner import Runner
 from ._spread import DEGREES_OF_FREEDOM, expected_excess
 
-_LEADER_DOUBT, _DOUBT_DECAY = 1.7, 0.4  # on the forecaster's spread, by place in the race
-_SHARE_OF_GAP = 0.4  # that a model which overfits may yet close, whatever its curve says
+_LEADER_DOUBT, _DOUBT_DECAY = 2.0, 0.55  # on the forecaster's spread, by place in the race
+_SHARE_OF_GAP = 0.4  # that a model which overfits early on may close, whatever its curve says
 _FIT_NOISE = 0.5  # of the forecaster's spread at the size measured
 _LATE_SURPRISE = 0.6  # 0 if all drift were a wrong slope, which shows early; 1 for a random walk
 
@@ -87,13 +87,15 @@ class Beliefs:
         self._row_variance = np.array([*map(_paired_variance, runners, _rival_of(runners, order))])
 
         # A challenger matters if it beats its forecast, and the leader if it falls short.
-        overfit = column(runners, lambda r: 1 - r.curve.train[-1] / r.curve.scale)
+        overfit = column(runners, lambda r: r.is_early * (1 - r.curve.train[-1] / r.curve.scale))
         side = np.fmax(column(runners, lambda r: r.spread.below), _SHARE_OF_GAP * overfit)
         side[self.leader] = runners[self.leader].spread.above
         # Curves on one data set stray together, and an outsider must pass all who are ahead.
         self._side = side * _LEADER_DOUBT * (1 + np.argsort(order)) ** -_DOUBT_DECAY
         self._drift = self._side * column(runners, lambda r: r.outlook.drift)
-        self._fit_variance = column(runners, lambda r: _FIT_NOISE * r.spread.near * r.curve.scale) ** 2
+        self._fit_variance = (
+            column(runners, lambda r: _FIT_NOISE * r.spread.near * r.curve.scale) ** 2
+        )
         n_tested = column(runners, lambda r: r.n_tested)
         self._level_variance = self._fit_variance + self._row_variance / n_tested
 

@@ -23,7 +23,9 @@ def check_named(estimators: Any, reserved: Collection[str]) -> dict[str, Any]:
     if not (
         isinstance(pairs, list | tuple)
         and pairs
-        and all(isinstance(p, list | tuple) and len(p) == 2 and isinstance(p[0], str) for p in pairs)
+        and all(
+            isinstance(p, list | tuple) and len(p) == 2 and isinstance(p[0], str) for p in pairs
+        )
     ):
         raise ValueError(f"estimators must be a list of (name, estimator), got {estimators!r}.")
     counts = Counter(name for name, _ in pairs)

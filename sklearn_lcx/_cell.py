@@ -1,14 +1,13 @@
 """One cell: a candidate trained on one subsample and scored. This is what workers run."""
 
-import threading
 import time
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import parallel_config
+from joblib.parallel import get_active_backend
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import learning_curve
 from sklearn.utils import get_tags
@@ -16,7 +15,8 @@ from sklearn.utils import get_tags
 from ._cache import Cache
 from ._dataset import Dataset
 from ._measurement import Cell, Measurement
-from ._scoring import Scoring
+from ._scoring import Scored, Scoring
+from ._warning_log import record_warnings
 
 _MIN_TRAIN_ROWS_SCORED = 1000
 _LOSSES_KEPT = 2000
@@ -51,7 +51,7 @@ class _Trial(BaseEstimator):
     data: Dataset
     model: Any = None
     n_test: int = 0
-    row_losses: np.ndarray | None = None
+    test: Scored = field(default_factory=lambda: Scored(np.nan))
     score_time: float = 0.0
 
     def __sklearn_clone__(self) -> "_Trial":
@@ -76,21 +76,21 @@ class _Trial(BaseEstimator):
         job = self.job
         rows = job.test_rows[: job.min_test_rows]
         params = self.data.take_params(self.data.score_params, rows)
-        score, losses = job.scoring.score(self.model, X, y, params)
-        while len(rows) < min(job.scoring.test_rows_needed(score), len(job.test_rows)):
+        self.test = job.scoring.score(self.model, X, y, params)
+        while len(rows) < min(job.scoring.test_rows_needed(self.test.score), len(job.test_rows)):
             rows = job.test_rows[: 4 * len(rows)]
-            score, losses = job.scoring.score_rows(self.model, self.data, rows, job.fit_rows)
-        if not np.isfinite(score):
-            raise ValueError(f"The test score is {score}.")
-        self.n_test, self.row_losses = len(rows), losses
-        return score
+            self.test = job.scoring.score_rows(self.model, self.data, rows, job.fit_rows)
+        if not np.isfinite(self.test.score):
+            raise ValueError(f"The test score is {self.test.score}.")
+        self.n_test = len(rows)
+        return self.test.score
 
     def _score_train(self) -> float:
         job = self.job
         is_accuracy = job.scoring.scorer == "accuracy"
         n_rows = max(_MIN_TRAIN_ROWS_SCORED, self.n_test // 4) if is_accuracy else self.n_test
         rows = job.train_rows[: max(n_rows, _MIN_TRAIN_ROWS_SCORED)]
-        score, _ = job.scoring.score_rows(self.model, self.data, rows, job.fit_rows)
+        score = job.scoring.score_rows(self.model, self.data, rows, job.fit_rows).score
         return score if np.isfinite(score) else np.nan
 
 
@@ -107,7 +107,7 @@ def _measure(job: Job, data: Dataset) -> Measurement:
         error_score="raise",
         return_times=True,
     )
-    losses = None if trial.row_losses is None else trial.row_losses[:_LOSSES_KEPT].copy()
+    losses = None if trial.test.row_losses is None else trial.test.row_losses[:_LOSSES_KEPT].copy()
     return Measurement(
         job.cell,
         train_score.item(),
@@ -116,52 +116,8 @@ def _measure(job: Job, data: Dataset) -> Measurement:
         trial.score_time,
         trial.n_test,
         losses,
+        is_constant=trial.test.is_constant or train_score.item() == test_score.item() < 1,
     )
-
-
-@dataclass
-class _WarningRecorder:
-    """Records warnings for each thread, which ``catch_warnings`` alone cannot do safely.
-
-    The first thread to start installs one hook for all, and the last to finish removes it.
-    """
-
-    _lock: Any = field(default_factory=threading.Lock)
-    _caught: dict[int, list[list]] = field(default_factory=dict)
-
-    def _install(self) -> None:
-        self._context = warnings.catch_warnings()
-        self._context.__enter__()
-        show = warnings.showwarning
-
-        def record(message: Any, category: type[Warning], *where: Any, **more: Any) -> None:
-            if stack := self._caught.get(threading.get_ident()):
-                stack[-1].append((category, str(message)))
-            else:
-                show(message, category, *where, **more)
-
-        warnings.showwarning = record
-        warnings.simplefilter("always")
-
-    @contextmanager
-    def record(self) -> Iterator[list[tuple[type[Warning], str]]]:
-        thread, caught = threading.get_ident(), list[tuple[type[Warning], str]]()
-        with self._lock:
-            if not self._caught:
-                self._install()
-            self._caught.setdefault(thread, []).append(caught)
-        try:
-            yield caught
-        finally:
-            with self._lock:
-                self._caught[thread].pop()
-                if not self._caught[thread]:
-                    del self._caught[thread]
-                if not self._caught:
-                    self._context.__exit__(None, None, None)
-
-
-record_warnings = _WarningRecorder().record
 
 
 def describe_exception(error: BaseException) -> str:
@@ -172,11 +128,18 @@ def describe_exception(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
+def dask_client() -> Any:
+    """The client behind joblib's active back end, if that is dask."""
+    return getattr(get_active_backend()[0], "client", None)
+
+
 def run_job(job: Job, data: Dataset, cache: Cache | None) -> Measurement:
     """Measure one cell. A failure is a result like any other."""
 
     def measure() -> Measurement:
-        with record_warnings() as caught:
+        # Even at n_jobs=1, dask would run learning_curve's fit elsewhere, and lose the trial.
+        here = parallel_config("threading") if dask_client() else nullcontext()
+        with here, record_warnings() as caught:
             measurement = _measure(job, data)
         return replace(measurement, warnings=tuple(dict.fromkeys(caught)))
 

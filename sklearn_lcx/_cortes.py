@@ -21,7 +21,9 @@ def fit_two_lines(curve: ObservedCurve) -> tuple[Law, Law]:
     octaves, train, test = curve.octaves[used], curve.train[used], curve.test[used]
     gap = test - train
     has_gap = gap > 0
-    slope, level = np.polyfit(octaves[has_gap], np.log2(gap[has_gap]), 1) if has_gap.sum() > 1 else (0, 0)
+    slope, level = (
+        np.polyfit(octaves[has_gap], np.log2(gap[has_gap]), 1) if has_gap.sum() > 1 else (0, 0)
+    )
     if slope > -1e-6:  # no closing gap to extrapolate
         return Law(test.mean(), 0.0, 0.0), Law(test.mean(), train.mean() - test.mean(), 0.0)
 

@@ -7,22 +7,27 @@ from functools import cached_property
 import numpy as np
 
 from ._measurement import Cell
+from ._sizes import doubling_sizes
 
 _SMALL_DATA = 4000
 _MAX_REPEATS = 15
 _MIN_TEST_ROWS = 2000
-_TEST_ROWS_PER_TRAINING_ROW = 4
+_TEST_ROWS_PER_TRAINING_ROW = 2
 _OVERHEAD_IN_ROWS, _WORK_EXPONENT = 500, 1.2
 
 
 @dataclass(frozen=True)
 class Course:
-    """Doubling sizes from about ``smallest`` to ``top``, on splits of the given capacities."""
+    """Doubling sizes from about ``smallest`` to ``top``, on splits of the given capacities.
+
+    A race on a ``timed`` course counts its costs in seconds, and otherwise in rows.
+    """
 
     n_rows: int
     top: int
     smallest: int
     capacities: Sequence[int]
+    timed: bool = False
 
     @property
     def is_small(self) -> bool:
@@ -31,26 +36,16 @@ class Course:
 
     @cached_property
     def sizes(self) -> list[int]:
-        """The ladder that candidates climb: from about 50 rows of 10,000, or 150 of a million."""
-        start = max(4.6 * self.n_rows**0.25, 2 * self.smallest)
+        """The ladder that candidates climb: from about 100 rows of 10,000, or 300 of a million."""
+        start = max(10 * self.n_rows**0.25, 2 * self.smallest)
         n_doublings = 3 if self.is_small else max(round(np.log2(self.top / start)), 2)
-        bottom = max(self.top / 2**n_doublings, min(self.smallest, self.top / 2), 1)
-        sizes = np.geomspace(bottom, self.top, n_doublings + 1)
-        return np.unique(sizes.round()).astype(int).tolist()
+        return doubling_sizes(self.top, self.smallest, n_doublings).tolist()
 
-    @cached_property
-    def opening_sizes(self) -> list[int]:
-        """Three sizes, up to about 1/64 of the rows, that every candidate is measured at."""
-        if self.is_small:
-            return self.sizes[:1]
-        last = np.abs(np.log(np.divide(self.sizes, min(self.n_rows / 64, 4000)))).argmin()
-        last = min(max(last, 2), len(self.sizes) - 1)
-        return [self.sizes[step] for step in sorted({0, round(last / 2), last})]
-
-    def cell(self, name: str, size: int, repeat: int) -> Cell:
-        """Larger sizes and later repeats are tested on more rows, the same for every candidate."""
-        n_test = max(_TEST_ROWS_PER_TRAINING_ROW * size, _MIN_TEST_ROWS) * 2 ** min(repeat, 4)
-        return Cell(name, size, repeat, min(n_test, self.n_rows - size))
+    def cell(self, name: str, size: int, repeat: int, n_test: float | None = None) -> Cell:
+        """By default larger sizes and later repeats are tested on more rows, alike for all."""
+        if n_test is None:
+            n_test = max(_TEST_ROWS_PER_TRAINING_ROW * size, _MIN_TEST_ROWS) * 2 ** min(repeat, 4)
+        return Cell(name, size, repeat, int(min(max(n_test, _MIN_TEST_ROWS), self.n_rows - size)))
 
     def repeats(self, size: int) -> list[int]:
         """The repeats whose split is long enough for a size."""

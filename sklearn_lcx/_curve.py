@@ -180,19 +180,27 @@ class PowerLawLearningCurve(MeasuringEstimator):
                     f"A power law needs {MIN_SIZES} sizes, but fits succeeded at {len(sizes)}.\n"
                     + describe_failures(measured)
                 )
+            if sizes[-1] < engine.rows.common_capacity() <= max(cell.size for cell in costs):
+                raise MeasurementError(
+                    f"No fit on a whole training split succeeded.\n{describe_failures(measured)}"
+                )
             metric = engine.scoring.metric_of([train, test])
             baseline_score = engine.baseline_score(name)
             if self.refit:
                 self.estimator_ = engine.refit(name)
 
         n_test = engine.count_test_rows([one for one in measured if one.cell.size == sizes[-1]])
-        self.law_ = fit_observed(observe(sizes, train, test, n_test, metric), self.method, fit_times)
+        self.law_ = fit_observed(
+            observe(sizes, train, test, n_test, metric), self.method, fit_times
+        )
         self.asymptote_, self.amplitude_ = self.law_.asymptote, self.law_.amplitude
         self.exponent_ = self.law_.exponent
         self.train_sizes_, self.train_scores_, self.test_scores_ = sizes, train, test
         self.fit_times_, self.score_times_ = fit_times, score_times
         self.failures_ = {one.cell[1:3]: one.failure for one in measured if one.failure}
-        self.baseline_error_ = None if baseline_score is None else float(metric.flip(baseline_score))
+        self.baseline_error_ = (
+            None if baseline_score is None else float(metric.flip(baseline_score))
+        )
         self.n_samples_ = engine.data.n_rows
         self._metric = metric
         warn_of_failures(measured)
@@ -207,7 +215,9 @@ class PowerLawLearningCurve(MeasuringEstimator):
     required_size = _ask_law(PowerLaw.required_size)
     plot = _ask_law(PowerLaw.plot)
 
-    def diagnose(self, target_error: float | None = None, *, size: float | None = None) -> Diagnosis:
+    def diagnose(
+        self, target_error: float | None = None, *, size: float | None = None
+    ) -> Diagnosis:
         """Tell whether the problem is bias or variance, and what to try.
 
         Parameters

@@ -65,7 +65,9 @@ class Dataset:
         }
 
 
-def build_router(owner: Any, estimators: Mapping[str, Any], scoring: Any, cv: Any) -> MetadataRouter:
+def build_router(
+    owner: Any, estimators: Mapping[str, Any], scoring: Any, cv: Any
+) -> MetadataRouter:
     """Route metadata as :class:`~sklearn.model_selection.GridSearchCV` does."""
     scorer = check_scoring(estimators[min(estimators)], scoring)
     splitter = GroupKFold() if cv is None or isinstance(cv, Integral) else cv

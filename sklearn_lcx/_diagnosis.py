@@ -73,9 +73,7 @@ class Diagnosis(PrintsSummary):
         )
 
 
-def _standard(
-    law: "PowerLaw", target: float | None, baseline: float | None
-) -> tuple[float, str]:
+def _standard(law: "PowerLaw", target: float | None, baseline: float | None) -> tuple[float, str]:
     """The error that counts as low, and the reason."""
     if target is not None:
         return target, f"your target error of {target:.3g}"
@@ -89,7 +87,9 @@ def _standard(
         return np.nan, "its own asymptote (pass target_error to have the bias judged too)"
     # A quarter of a squared loss is half of one in the target's own units.
     is_linear = any(word in law.observed.metric.name for word in ("absolute", "root"))
-    share, words = (_SHARE_OF_BASELINE**0.5, "half") if is_linear else (_SHARE_OF_BASELINE, "a quarter")
+    share, words = (
+        (_SHARE_OF_BASELINE**0.5, "half") if is_linear else (_SHARE_OF_BASELINE, "a quarter")
+    )
     return share * baseline, f"an error of {share * baseline:.3g}, {words} of that of {guess}"
 
 

@@ -1,6 +1,5 @@
 """The measuring engine that the curve and the selectors share."""
 
-import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -16,12 +15,13 @@ from sklearn.utils import _safe_indexing, check_random_state, get_tags
 from tqdm.auto import tqdm
 
 from ._cache import Cache, fingerprint
-from ._cell import Job, record_warnings
+from ._cell import Job
 from ._dataset import Dataset
 from ._measurement import Cell, Measurement
 from ._pool import Pool
 from ._scoring import MAX_TEST_ROWS, Scoring
 from ._subsampling import Subsampler
+from ._warning_log import record_warnings, warn_once_each
 
 _MAX_SEED = 2**31 - 1
 
@@ -82,9 +82,7 @@ class Engine:
             if self._progress is not None:
                 self._progress.close()
         caught += [warning for one in self.measurements for warning in one.warnings]
-        distinct = {(kind, re.sub(r"[\d.e+-]*\d", "", text)): text for kind, text in caught}
-        for (kind, _), text in distinct.items():
-            warnings.warn(text, kind, stacklevel=4)
+        warn_once_each(caught, stacklevel=4)
 
     def measure(
         self,
@@ -131,7 +129,7 @@ class Engine:
         dummy = DummyClassifier() if is_classifier(estimator) else DummyRegressor()
         with record_warnings(), suppress(TypeError, ValueError):  # a target it cannot take
             dummy.fit(X, y, sample_weight=params.get("sample_weight"))
-            return replace(self.scoring, scorer=scorer).score(dummy, X, y, params)[0]
+            return replace(self.scoring, scorer=scorer).score(dummy, X, y, params).score
         return None
 
     def _job(self, cell: Cell) -> Job:

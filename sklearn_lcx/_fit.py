@@ -138,17 +138,17 @@ def _by_size(name: str, values: Any, sizes: np.ndarray) -> np.ndarray:
 
 def _check_direction(curve: ObservedCurve) -> None:
     """Raise if the curves are upside down. A rising test error alone is real, if rare."""
-    test, train = curve.test, curve.train
-    is_poor = curve.metric.is_bounded and test[-1] > 0.5
+    test, gap = curve.test, curve.train - curve.test
+    if not (curve.metric.is_bounded and test[-1] > max(test[0], 0.5)):
+        return
     if curve.has_train:
         # The training error would start clearly above the test error, and close in on it.
-        gap = train - test
-        closes = (gap > 0).all() and gap[-1] < gap[0] and test[-1] > test[0]
-        is_upside_down = closes and gap[0] > (0.2 * (1 - test[0]) if is_poor else 0.6 * train[0])
+        noise = np.sqrt(curve.metric.row_variance(test[0]) / curve.sizes[0] / curve.n_repeats[0])
+        is_upside_down = gap.min() > 0 and gap[0] > max(gap[-1], 0.2 * (1 - test[0]), 2 * noise)
     else:
-        is_upside_down = is_poor and test.min() > 0.5 and (np.diff(test) > 0).all() and 1 - test[-1] < 0.8 * (1 - test[0])
+        is_upside_down = (np.diff(test) > 0).all() and 1 - test[-1] < 0.8 * (1 - test[0]) < 0.4
     if is_upside_down:
         raise ValueError(
             "These scores get worse with more data, as errors passed as scores do. Pass scores "
-            "(1 - error, or a negated loss), with train_scores before test_scores."
+            "(1 - error), with train_scores before test_scores."
         )

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 _EXPONENTS = np.linspace(0.8, 2.4, 17)[:, None, None]
 _WORK_SHARES = np.concatenate([np.geomspace(0.02, 0.4, 8), np.linspace(0.5, 1, 16)])[:, None]
-_USUAL_EXPONENT, _EXPONENT_STD = 1.2, 0.4
-_TIMING_NOISE = 0.03  # relative, at the largest size
+_USUAL_EXPONENT, _EXPONENT_STD = 1.25, 0.4
+_TIMING_NOISE = 0.04  # relative, at the largest size, unless the times show less
 
 
 class FitTime(NamedTuple):
@@ -33,7 +33,9 @@ def fit_times_law(sizes: np.ndarray, seconds: np.ndarray) -> FitTime:
     ratio = sizes / sizes[-1]
     miss = np.log(seconds) - np.log(1 - _WORK_SHARES + _WORK_SHARES * ratio**_EXPONENTS)
     level = miss @ ratio / ratio.sum()
-    loss = (miss - level[..., None]) ** 2 @ ratio / _TIMING_NOISE**2
+    loss = (miss - level[..., None]) ** 2 @ ratio
+    shown = 4 * np.sqrt(loss.min()) + 1e-3 if len(sizes) >= 5 else np.inf
+    loss /= min(shown, _TIMING_NOISE) ** 2
     loss += ((_EXPONENTS[..., 0] - _USUAL_EXPONENT) / _EXPONENT_STD) ** 2
     posterior = np.exp((loss.min() - loss) / 2)
     posterior /= posterior.sum()

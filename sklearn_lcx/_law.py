@@ -254,7 +254,9 @@ class PowerLaw(PrintsSummary):
             for probability in (lower, 0.5, upper)
         )
         ahead = np.append(SIZES[self._largest_size < SIZES], min(size, self._largest_size))
-        ratio = (target_error + observed.resolution) / (self.predict_error(ahead) + observed.resolution)
+        ratio = (target_error + observed.resolution) / (
+            self.predict_error(ahead) + observed.resolution
+        )
         reachable = float(self._spread.probability(self._octaves(ahead), ratio).max())
         return RequiredSize(target_error, size, low, high, reachable, confidence_level)
 

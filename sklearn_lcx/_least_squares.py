@@ -8,6 +8,7 @@ from scipy.special import chdtri
 from ._observed import ObservedCurve
 
 _GRID = np.linspace(-1, 1, 33)
+_TIE_BREAK = 1e-9  # or else rounding would choose among the laws through one or two points
 
 
 class Law(NamedTuple):
@@ -45,14 +46,16 @@ def fit_least_squares(curve: ObservedCurve, *, with_train: bool) -> LeastSquares
         decay = 2.0 ** (-exponents[:, None] * curve.octaves)
         mean_decay, mean_square = decay @ weight, decay**2 @ weight
         projection = (decay * weight) @ errors.T / mean_square[:, None]
-        leverage = np.maximum(1 - mean_decay**2 / mean_square, 1e-12)
-        asymptote = (errors @ weight - projection * mean_decay[:, None]).mean(axis=1) / leverage
+        unexplained = (errors @ weight - projection * mean_decay[:, None]).mean(axis=1)
+        leverage = 1 - mean_decay**2 / mean_square
+        asymptote = (unexplained + _TIE_BREAK * curve.scale) / (leverage + _TIE_BREAK)
         asymptote = np.clip(asymptote, 0, min(curve.metric.worst_error, 4 * curve.scale))
         excess = projection - (asymptote * mean_decay / mean_square)[:, None]
         fitted = asymptote[:, None, None] + excess[:, :, None] * decay[:, None, :]
         loss = ((fitted - errors) ** 2 @ weight).sum(axis=1)
+        loss += (100 * _TIE_BREAK * curve.scale * np.log(2 * exponents)) ** 2
         best = loss.argmin()
-        if loss[best] > 0.9 * np.partition(loss, 1)[1]:  # a finer grid would gain nothing
+        if loss[max(best - 1, 0) : best + 2].max() < 1.5 * loss[best]:  # a finer grid gains little
             break
         centre, half_width = np.log(exponents[best]), half_width / 16
     law = Law(float(asymptote[best]), float(excess[best, 0]), float(exponents[best]))

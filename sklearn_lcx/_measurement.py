@@ -27,6 +27,7 @@ class Measurement:
     score_time: float = 0.0
     n_test: int = 0
     row_losses: np.ndarray | None = None
+    is_constant: bool = False
     warnings: tuple[tuple[type[Warning], str], ...] = ()
     failure: str | None = None
     is_fatal: bool = False

@@ -73,12 +73,16 @@ class PowerLawDisplay:
         ax, law, seen = self.ax_, self.law, self.law.observed
         curves = [("test", seen.test, seen.test_errors, law.predict_error, "C0")]
         if seen.has_train:
-            curves.append(("training", seen.train, seen.train_errors, law.predict_train_error, "C1"))
+            curves.append(
+                ("training", seen.train, seen.train_errors, law.predict_train_error, "C1")
+            )
         entries = []
         for name, mean, errors, _, color in curves:
             low, high = np.fmin.reduce(errors, axis=1), np.fmax.reduce(errors, axis=1)
             bars = np.clip([mean - low, high - mean], 0, None)
-            self.points_.append(ax.errorbar(seen.sizes, mean, bars, fmt="o", color=color, capsize=2))
+            self.points_.append(
+                ax.errorbar(seen.sizes, mean, bars, fmt="o", color=color, capsize=2)
+            )
             entries.append((self.points_[-1], f"{name} error: mean and range of the repeats"))
         self.interval_ = draw_interval(ax, law, max_size, color="C0")
         asymptote = ax.axhline(law.asymptote, color="0.3", linestyle=":")

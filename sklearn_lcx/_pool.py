@@ -11,7 +11,7 @@ from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from ._cache import Cache
-from ._cell import Job, describe_exception, run_job
+from ._cell import Job, dask_client, describe_exception, run_job
 from ._dataset import Dataset
 from ._measurement import Measurement
 
@@ -27,7 +27,7 @@ class Pool(ExitStack):
         super().__init__()
         self._data, self._cache = data, cache
         backend, _ = get_active_backend()
-        self._client = getattr(backend, "client", None)
+        self._client = dask_client()
         self._n_jobs = n_jobs
         self._return_as = "generator_unordered" if backend.supports_return_generator else "list"
         self._parallel: Any = None
@@ -37,7 +37,7 @@ class Pool(ExitStack):
         parallel = Parallel(self._n_jobs, return_as=self._return_as, batch_size=1)
         self._parallel = self.enter_context(parallel)
         self._shared = self._data
-        if self._client and self.n_workers > 1:
+        if self._client:
             # joblib would send the data to dask's workers again with every batch.
             self._shared = self._client.scatter([self._data], broadcast=True, hash=False)[0]
 

@@ -7,15 +7,17 @@ import numpy as np
 
 from ._beliefs import Beliefs, column, fold_difficulty
 from ._course import Course
+from ._fit import MIN_SIZES
 from ._measurement import Cell, Measurement
 from ._metric import Metric
 from ._runner import Runner, open_cells
 
 _TOL_IN_POINTS, _RELATIVE_TOL = 0.001, 0.005
+_LATEST_START = 8  # a constant model is given up at about 1/8 of the rows
 _BATCH_SHARE = 0.3  # of the best option's value for cost
 _CHEAP_SECONDS = 2.0  # to cross-validate one candidate
 # The going rate: spending as much again as the search has cost must remove this many times tol.
-_PRICE, _PRICE_ON_SMALL_DATA = 6, 0.6
+_PRICE_OF_ROWS, _PRICE_OF_TIME, _DISCOUNT_ON_SMALL_DATA = 4.5, 3.4, 0.1
 
 
 class Plan(NamedTuple):
@@ -40,9 +42,8 @@ class Race:
         *,
         target: float,
         tol: float | None,
-        timed: bool,
     ) -> None:
-        self.course, self.target, self._tol, self.timed = course, target, tol, timed
+        self.course, self.target, self._tol, self.timed = course, target, tol, course.timed
         self._metric_of = metric_of
         self._score_range: list[float] = []
         self.metric: Metric = metric_of([])
@@ -117,19 +118,28 @@ class Race:
             if cells := stage(seconds_left):
                 return Plan(cells, [])
         self.unsettled = set()
-        return self._best_buys(seconds_left) if len(self.runners) > 1 else Plan([], [])
+        plan = self._best_buys(seconds_left) if len(self.runners) > 1 else Plan([], [])
+        return plan if plan.cells else Plan(self._confirmation(seconds_left), [])
+
+    def _confirmation(self, seconds_left: float) -> list[Cell]:
+        """Nobody wins on one lucky fit: the winner has a curve."""
+        runner = self.runners[self.leader()] if self.runners else None
+        if runner is None or len(runner.curve.sizes) >= MIN_SIZES:
+            return []
+        larger = [cell for cell in runner.options if cell.size > runner.size]
+        return [cell for cell in larger[:1] if self.seconds(cell) <= seconds_left]
 
     def _opening(self, seconds_left: float) -> list[Cell]:
-        """The next opening size of each candidate. One that has only failed keeps climbing."""
+        """A first cell for each candidate. One that fails, or has not begun to learn, climbs."""
         cells = []
         for name, mine in self.measurements.items():
             last = max((one.cell.size for one in mine), default=0)
-            if name in self.runners:
-                sizes = [size for size in self.course.opening_sizes if size > last]
-                cells += [self.course.cell(name, size, 0) for size in sizes[:1]]
-            else:
+            if (runner := self.runners.get(name)) is None:
                 options = open_cells(name, mine, self.course)
                 cells += [cell for cell in options if cell.size >= last][:1]
+            elif runner.latest.is_constant:
+                limit = self.course.n_rows / _LATEST_START
+                cells += [cell for cell in runner.options if 3 * last < cell.size <= limit][:1]
         if np.isinf(seconds_left) or not self.runners:
             return cells
         return [cell for cell in cells if self.seconds(cell) <= seconds_left]
@@ -155,7 +165,8 @@ class Race:
         if beliefs.expected_regret() < self.tol():
             return Plan([], [])
 
-        price = _PRICE_ON_SMALL_DATA if self.course.is_small else _PRICE
+        price = _PRICE_OF_TIME if self.timed else _PRICE_OF_ROWS
+        price *= _DISCOUNT_ON_SMALL_DATA if self.course.is_small else 1
         price *= self.tol() / self._total_costs()[beliefs.leader]
         needs_clock = self.timed or np.isfinite(seconds_left)
         seconds = column(runners, lambda r: r.option_seconds) if needs_clock else np.zeros(1)

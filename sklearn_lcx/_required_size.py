@@ -38,7 +38,9 @@ class RequiredSize(PrintsSummary):
 
     def __str__(self) -> str:
         target = f"An error of {self.target_error:.3g}"
-        chance = f"The chance that any amount of data reaches it is {self.probability_reachable:.0%}."
+        chance = (
+            f"The chance that any amount of data reaches it is {self.probability_reachable:.0%}."
+        )
         if np.isinf(self.size):
             bound = f"It would take at least {rows(self.low)}." if np.isfinite(self.low) else ""
             return paragraph(f"{target} is probably unreachable.", chance, bound)

@@ -15,6 +15,7 @@ from ._law import PowerLaw
 from ._measurement import Cell, Measurement, tabulate
 from ._metric import Metric
 
+_SCORING_SHARE = 0.3  # of the time of a fit, where time is what counts
 _N_OPTIONS = 4  # another repeat, or one, two or three doublings more
 _FAILURES_TOLERATED = 3  # where there is no larger size to move on to
 
@@ -42,6 +43,20 @@ def open_cells(name: str, measurements: Sequence[Measurement], course: Course) -
     return cells[:_N_OPTIONS]
 
 
+def _seconds_per_row(measurement: Measurement) -> float:
+    return (measurement.score_time + 1e-9) / measurement.n_test
+
+
+def _scoring_exponent(succeeded: Sequence[Measurement], latest: Measurement) -> float:
+    """How the time to predict a row grows with the training size: 1 for a kernel machine."""
+    smaller = [one for one in succeeded if one.cell.size < latest.cell.size]
+    if not smaller:
+        return 0.5
+    before = max(smaller, key=lambda one: one.cell.size)
+    growth = np.log(_seconds_per_row(latest) / _seconds_per_row(before))
+    return float(np.clip(growth / np.log(latest.cell.size / before.cell.size), 0, 1))
+
+
 class Outlook(NamedTuple):
     """A candidate's error at the target size.
 
@@ -67,19 +82,22 @@ class Runner:
         self.n_tested = float(np.nansum(n_test[-1]))
         self.curve = observe(sizes, train, test, min(self.n_tested, course.n_rows), metric)
         self._law, self.spread = fit_with_prior(self.curve)
+        self.is_early = self.size <= course.n_rows / 16
         self.outlook = self.outlook_at(target)
-        succeeded = (one for one in measurements if not one.failure)
+        succeeded = [one for one in measurements if not one.failure]
         self.latest = max(succeeded, key=lambda one: (one.cell.size, -one.cell.repeat))
 
+        self._scoring_exponent = _scoring_exponent(succeeded, self.latest)
         self.options = open_cells(self.latest.cell.name, measurements, course)
+        if course.timed:
+            self.options = [*map(self._with_affordable_test_set, self.options)]
         self.option_sizes, self.option_n_test = np.zeros((2, _N_OPTIONS))
         self.option_sizes[: len(self.options)] = [cell.size for cell in self.options]
         self.option_n_test[: len(self.options)] = [cell.n_test for cell in self.options]
         self.option_drift = self._drift(self.option_sizes.clip(self.size))
 
         losses = self.latest.row_losses
-        has_losses = losses is not None and losses.any()
-        self.row_losses = losses * (self.curve.test[-1] / np.mean(losses)) if has_losses else None
+        self.row_losses = None if losses is None else losses.astype(float) * self.curve.test[-1]
 
     def _error(self, sizes: np.ndarray | float) -> np.ndarray:
         return self._law.at(np.log2(sizes / self.size)).clip(0, self.curve.metric.worst_error)
@@ -120,8 +138,14 @@ class Runner:
 
     def seconds(self, sizes: np.ndarray | float, n_test: np.ndarray | float) -> np.ndarray:
         """Forecast the time to fit and score. Some models predict more slowly as they grow."""
-        scoring = self.latest.score_time * np.maximum(n_test / self.latest.n_test, 1)
-        return self.fit_time.at(sizes) + scoring * (sizes / self.size) ** 0.5
+        growth = (sizes / self.size) ** self._scoring_exponent
+        return self.fit_time.at(sizes) + _seconds_per_row(self.latest) * n_test * growth
+
+    def _with_affordable_test_set(self, cell: Cell) -> Cell:
+        """Test on as many rows as can be scored in a fraction of the fit's time."""
+        fit = self.seconds(cell.size, 0)
+        n_test = _SCORING_SHARE * fit / max(self.seconds(cell.size, 1) - fit, 1e-12)
+        return self._course.cell(cell.name, cell.size, cell.repeat, max(n_test, cell.n_test / 4))
 
     @cached_property
     def option_seconds(self) -> np.ndarray:

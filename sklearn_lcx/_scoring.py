@@ -51,8 +51,18 @@ _ROW_WISE = {
     "accuracy": _RowWise(_accuracy, 1, np.not_equal),
     "r2": _RowWise(r2_score, 1, _squared),
     "neg_mean_squared_error": _RowWise(mean_squared_error, -1, _squared),
-    "neg_mean_absolute_error": _RowWise(mean_absolute_error, -1, lambda y, p: _squared(y, p) ** 0.5),
+    "neg_mean_absolute_error": _RowWise(
+        mean_absolute_error, -1, lambda y, p: _squared(y, p) ** 0.5
+    ),
 }
+
+
+class Scored(NamedTuple):
+    """A score and, for a row-wise metric, what the predictions behind it showed."""
+
+    score: float
+    row_losses: np.ndarray | None = None  # relative to their mean
+    is_constant: bool = False
 
 
 def name_default_scoring(estimator: Any) -> str | None:
@@ -101,15 +111,18 @@ class Scoring:
             return 0
         return _MISTAKES_NEEDED / max(self.metric.perfect_score - score, 1e-9)
 
-    def score(self, model: Any, X: Any, y: Any, params: dict) -> tuple[float, np.ndarray | None]:
-        """The score and, if the metric has one, a loss for each row that is proportional to it."""
+    def score(self, model: Any, X: Any, y: Any, params: dict) -> Scored:
+        """Score a model on some rows."""
         row_wise = _ROW_WISE.get(self.scorer) if isinstance(self.scorer, str) else None
         if row_wise and np.ndim(np.asarray(y)):  # not a sparse target
             y, predicted = (np.asarray(a).reshape(len(a), -1) for a in (y, model.predict(X)))
             score = row_wise.sign * row_wise.function(y, predicted, **params)
             losses = row_wise.loss(y, predicted).mean(axis=1) * params.get("sample_weight", 1)
-            return float(score), losses.astype(np.float32)
-        return self.call_scorer(model, X, y, params), None
+            relative = (
+                (losses / losses.mean()).astype(np.float32) if 0 < losses.mean() < np.inf else None
+            )
+            return Scored(float(score), relative, (predicted == predicted[0]).all())
+        return Scored(self.call_scorer(model, X, y, params))
 
     def call_scorer(self, model: Any, X: Any, y: Any, params: dict) -> float:
         """The score, from scikit-learn's own scorer."""
@@ -128,7 +141,7 @@ class Scoring:
 
     def score_rows(
         self, model: Any, data: Dataset, rows: np.ndarray, train_rows: np.ndarray
-    ) -> tuple[float, np.ndarray | None]:
+    ) -> Scored:
         """Score some rows of a data set."""
         X, y = data.take(rows, model, train_rows)
         return self.score(model, X, y, data.take_params(data.score_params, rows))

@@ -235,15 +235,16 @@ class _Selector(MeasuringEstimator):
         top = int(min(rows.common_capacity(), target))
         race = Race(
             estimators,
-            Course(n_rows, top, rows.smallest_size, capacities),
+            Course(n_rows, top, rows.smallest_size, capacities, timed=self.cost == "time"),
             engine.scoring.metric_of,
             target=target,
             tol=self.tol,
-            timed=self.cost == "time",
         )
         deadline = start + (self.time_budget or np.inf)
         with engine.running():
-            model, self.refit_size_ = Steward(race, engine, refit=self.refit, deadline=deadline).run()
+            model, self.refit_size_ = Steward(
+                race, engine, refit=self.refit, deadline=deadline
+            ).run()
         if self.refit:
             self.best_estimator_ = model
 
@@ -326,6 +327,10 @@ class _Selector(MeasuringEstimator):
             tags.regressor_tags = tags.regressor_tags or RegressorTags()
         return tags
 
+    def _get_params_html(self, deep: bool = False, **options: Any) -> Any:
+        # scikit-learn's notebook table would read the candidates' names as patterns and markup.
+        return super()._get_params_html(deep=False, **options)
+
     def _summary(self) -> str:
         return (
             f"{type(self).__name__} chose {self.best_name_}, by {self._metric.name}, in "
@@ -338,7 +343,9 @@ def _resolve_size(size: Any, n_rows: int, parameter: str) -> float:
     if isinstance(size, str) and size == "full":
         return n_rows
     if isinstance(size, bool) or not (isinstance(size, int | float | np.number) and size > 1):
-        raise ValueError(f'{parameter} must be "full", numpy.inf or a number of rows, got {size!r}.')
+        raise ValueError(
+            f'{parameter} must be "full", numpy.inf or a number of rows, got {size!r}.'
+        )
     return float(size)
 
 

@@ -10,6 +10,7 @@ from sklearn.model_selection import GroupKFold, check_cv
 from sklearn.utils.multiclass import type_of_target
 
 from ._dataset import Dataset
+from ._sizes import doubling_sizes, sizes_in_rows
 
 _MIN_ROWS = 10
 _DEFAULT_FOLDS = 5
@@ -143,30 +144,13 @@ class Subsampler:
     def default_sizes(self) -> np.ndarray:
         """Doubling sizes, up to all of a small data set and an eighth of a large one."""
         top = min(self.common_capacity(), max(_SMALL_DATA, len(self._strata) // 8))
-        bottom = max(top / 16, min(self.smallest_size, top / 2), 1)
-        n_sizes = max(4, 1 + round(np.log2(top / bottom)))
-        return np.unique(np.geomspace(bottom, top, n_sizes).round().astype(int))
+        return doubling_sizes(top, self.smallest_size, 4 if top >= 16 * self.smallest_size else 3)
 
     def resolve_sizes(self, train_sizes: ArrayLike | None) -> np.ndarray:
-        """Check the user's sizes, and turn fractions into numbers of rows."""
+        """The user's sizes in rows, or else the default ones."""
         if train_sizes is None:
             return self.default_sizes()
-        sizes = np.atleast_1d(train_sizes)
-        if sizes.ndim > 1 or sizes.dtype.kind not in "iuf" or not (sizes > 0).all():
-            raise ValueError(f"train_sizes must be a list of positive numbers, got {train_sizes}.")
-        if sizes.dtype.kind == "f" and (sizes <= 1).all():
-            sizes = np.maximum(sizes * self.common_capacity(), 1)
-        elif (sizes < 1).any():
-            raise ValueError("train_sizes mixes fractions with numbers of rows.")
-        if (sizes > self.capacity()).any():
-            raise ValueError(
-                f"train_sizes asks for {sizes.max():,.0f} rows, but the longest training split "
-                f"has {self.capacity():,}."
-            )
-        sizes = np.unique((sizes + 1e-6).astype(int))
-        if len(sizes) < 3:
-            raise ValueError(f"train_sizes must hold 3 or more distinct sizes, got {sizes}.")
-        return sizes
+        return sizes_in_rows(train_sizes, self.common_capacity(), self.capacity())
 
 
 def _user_splits(data: Dataset, cv: Any, classifier: bool, seed: int) -> Any:

@@ -1,0 +1,30 @@
+import matplotlib
+import pytest
+from helpers import Spy
+from hypothesis import settings
+
+from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def fits():
+    """The `Spy` models that are fitted during a test."""
+    Spy.fits.clear()
+    return Spy.fits
+
+
+@pytest.fixture(params=["curve", "selector"])
+def wrap(request):
+    """Put one classifier in each of the two estimators."""
+
+    def wrapped(estimator, **options):
+        options = {"random_state": 0, "refit": False} | options
+        if request.param == "curve":
+            return PowerLawLearningCurve(estimator, **options)
+        return ClassifierSelector([("only", estimator)], **options)
+
+    return wrapped

@@ -1,0 +1,74 @@
+"""Small fake estimators, and data for them."""
+
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+SIZES = 2 ** np.arange(6, 12)
+
+
+def exact_scores(a, b, c, alpha, sizes=SIZES):
+    """Training and test accuracy under the paper's law."""
+    return 1 - (a - c / sizes**alpha), 1 - (a + b / sizes**alpha)
+
+
+def numbered_rows(n_rows, seed=0):
+    """Columns: the row's number, its label, and its ease between 0 and 1."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n_rows)
+    return np.column_stack([np.arange(n_rows), y, rng.random(n_rows)]), y
+
+
+class LawClassifier(ClassifierMixin, BaseEstimator):
+    """Gets `numbered_rows` wrong at the rates a + b / n**alpha and a - b / n**alpha."""
+
+    def __init__(self, a=0.1, b=1.0, alpha=0.5, *, seconds_per_row=0, log=None, exit_above=None):
+        self.a = a
+        self.b = b
+        self.alpha = alpha
+        self.seconds_per_row = seconds_per_row
+        self.log = log
+        self.exit_above = exit_above
+
+    def fit(self, X, y):
+        if self.exit_above is not None and len(X) > self.exit_above:
+            os._exit(1)
+        time.sleep(self.seconds_per_row * len(X))
+        self.rows_, self.classes_ = X[:, 0], np.array([0, 1])
+        if self.log:
+            with Path(self.log).open("a") as file:
+                file.write(f"{self.a} {len(X)} {self.rows_.sum()}\n")
+        return self
+
+    def predict(self, X):
+        excess = self.b / len(self.rows_) ** self.alpha
+        error = self.a + np.where(np.isin(X[:, 0], self.rows_), -excess, excess)
+        return X[:, 1].astype(int) ^ (X[:, 2] < error)
+
+
+class Spy(ClassifierMixin, BaseEstimator):
+    """Keeps, in `Spy.fits`, everything that each clone was given."""
+
+    fits = []  # noqa: RUF012
+
+    def fit(self, X, y, sample_weight=None, note=None):
+        self.X_, self.y_, self.weight_, self.note_ = X, np.asarray(y), sample_weight, note
+        self.classes_, self.scored_ = np.unique(y), []
+        Spy.fits.append(self)
+        return self
+
+    def predict(self, X):
+        self.scored_.append(X)
+        return np.resize(self.classes_, X.shape[0] if hasattr(X, "shape") else len(X))
+
+
+def law_of(fitted):
+    """The law of a curve, or of a selector's winner."""
+    return fitted.law_ if hasattr(fitted, "law_") else fitted.laws_[fitted.best_name_]
+
+
+def errors_of(fitted):
+    return law_of(fitted).observed.test_errors

@@ -1,0 +1,70 @@
+"""The same result on any workers, even if one dies."""
+
+import warnings
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from helpers import LawClassifier, errors_of, numbered_rows
+from sklearn.datasets import make_classification
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import ExtraTreeClassifier
+
+from sklearn_lcx import ClassifierSelector
+
+X, y = make_classification(8000, random_state=0)  # large enough to reach workers as a memmap
+UNSEEDED = make_pipeline(ExtraTreeClassifier())
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
+def test_a_seed_fixes_the_result(wrap, backend):
+    estimator = wrap(UNSEEDED, cv=ShuffleSplit(3))
+    expected = errors_of(estimator.fit(X, y))
+    before = list(warnings.filters), warnings.showwarning
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        np.testing.assert_array_equal(errors_of(estimator.fit(X, y)), expected)
+    assert (warnings.filters, warnings.showwarning) == before
+
+
+def test_a_candidate_that_kills_its_worker_ranks_last(tmp_path):
+    candidates = [
+        ("killer", LawClassifier(0.05, 2, exit_above=200)),
+        ("good", LawClassifier(0.1)),
+        ("fair", LawClassifier(0.12)),
+    ]
+    selector = ClassifierSelector(candidates, n_jobs=2, memory=tmp_path, random_state=0)
+    with pytest.warns(FitFailedWarning, match="killer.*killed its worker"):
+        selector.fit(*numbered_rows(10_000))
+    assert selector.results_["name"].tolist() == ["good", "fair", "killer"]
+
+
+class Counted(np.ndarray):
+    """Counts the times that the whole array leaves this process."""
+
+    n_sent = 0
+
+    def __reduce_ex__(self, protocol):
+        Counted.n_sent += 1
+        return np.asarray, (self.view(np.ndarray),)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_dask_cluster_gets_the_data_once_and_gives_the_local_result():
+    candidates = [(str(depth), ExtraTreeClassifier(max_depth=depth)) for depth in (6, 10, 14)]
+    selector = ClassifierSelector(candidates, n_jobs=-1, random_state=0)
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(host="127.0.0.1", processes=True, **options) as cluster,
+        Client(cluster) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        remote = selector.fit(X.view(Counted), y).results_
+        n_tasks = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert Counted.n_sent == 1
+    assert min(n_tasks.values()) > 0
+    local = selector.set_params(n_jobs=1).fit(X, y).results_
+    np.testing.assert_array_equal(remote["ranking_error"], local["ranking_error"])

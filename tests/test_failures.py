@@ -1,0 +1,85 @@
+"""Fits that fail or warn."""
+
+import numpy as np
+import pytest
+from helpers import law_of
+from sklearn.datasets import load_iris, make_classification
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve
+
+X, y = load_iris(return_X_y=True)
+
+
+def test_a_size_that_is_too_small_is_skipped_with_one_warning(wrap):
+    with pytest.warns(FitFailedWarning, match="n_neighbors") as caught:
+        fitted = wrap(KNeighborsClassifier(20)).fit(X, y)
+    assert len(caught) == 1
+    assert law_of(fitted).observed.sizes.tolist() == [30, 60, 120]
+
+
+def test_the_cause_of_each_failure_is_kept():
+    with pytest.warns(FitFailedWarning):
+        curve = PowerLawLearningCurve(KNeighborsClassifier(14), train_sizes=[9, 20, 40, 80]).fit(
+            X, y
+        )
+    assert sorted(curve.failures_) == [(9, repeat) for repeat in range(5)]
+    assert "n_neighbors = 14" in curve.failures_[9, 0]
+
+
+def test_too_few_sizes_show_the_real_exception(wrap):
+    with pytest.raises(ValueError, match="'max_depth' parameter of DecisionTreeClassifier"):
+        wrap(DecisionTreeClassifier(max_depth=-10)).fit(X, y)
+
+
+def test_a_candidate_that_needs_many_rows_stays_in_the_race():
+    X, y = make_classification(10_000, 4, random_state=0)
+    candidates = [
+        ("hungry", KNeighborsClassifier(300)),
+        ("poor", GaussianNB(priors=[1e-9, 1 - 1e-9])),
+    ]
+    with pytest.warns(FitFailedWarning):
+        assert ClassifierSelector(candidates, random_state=0).fit(X, y).best_name_ == "hungry"
+
+
+def test_candidates_that_fail_or_score_nan_rank_last():
+    def scorer(model, X, y):
+        return np.nan if isinstance(model, KNeighborsClassifier) else model.score(X, y)
+
+    candidates = [
+        ("broken", DecisionTreeClassifier(max_depth=-10)),
+        ("nan", KNeighborsClassifier()),
+        ("works", GaussianNB()),
+    ]
+    with pytest.warns(FitFailedWarning):
+        results = ClassifierSelector(candidates, scoring=scorer).fit(X, y).results_
+    assert results["status"].tolist() == ["winner", "failed", "failed"]
+    assert "max_depth" in results["reason"][1]
+    assert "score is nan" in results["reason"][2]
+
+
+class FailsOnAllRows(GaussianNB):
+    def fit(self, X, y):
+        if len(X) == 150:
+            raise MemoryError("too big")
+        return super().fit(X, y)
+
+
+def test_the_runner_up_steps_in_if_the_refit_fails():
+    candidates = [("good", FailsOnAllRows()), ("stump", DecisionTreeClassifier(max_depth=1))]
+    with pytest.warns(FitFailedWarning, match="too big"):
+        selector = ClassifierSelector(candidates, random_state=0).fit(X, y)
+    assert selector.best_name_ == "stump"
+    assert isinstance(selector.best_estimator_, DecisionTreeClassifier)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_warning_from_many_fits_is_reported_once(wrap, n_jobs, capfd):
+    with pytest.warns(ConvergenceWarning) as caught:
+        wrap(LogisticRegression(max_iter=2), n_jobs=n_jobs, refit=True).fit(X, y)
+    assert len(caught) == 1
+    assert capfd.readouterr() == ("", "")
