@@ -89,7 +89,7 @@ def error_tasks(curve: Curve) -> Iterator[dict]:
 
 
 def time_tasks(curve: Curve) -> Iterator[bool]:
-    """Is the time of each fit of over a second forecast within 2x, from 1/16 of its rows?"""
+    """Whether each fit of over a second is forecast within 2x, from 1/16 of its rows."""
     for size, seconds in zip(curve.sizes, np.nanmean(curve.seconds, axis=1), strict=True):
         if seconds > 1 and (rows := shown_rows(curve, size / 16, 0.18)) is not None:
             yield 0.5 <= fit(curve, rows).predict_fit_time(size) / seconds <= 2

@@ -55,7 +55,7 @@ def load(name: str, folder: Path | None) -> tuple:
 
 
 def load_digit_images(folder: Path | None, side: int) -> tuple[np.ndarray, np.ndarray]:
-    """MNIST, each image averaged down to ``side`` by ``side``. The first 60,000 are for training."""
+    """MNIST, averaged down to ``side`` by ``side``. The first 60,000 images are for training."""
     X, y = load("mnist", folder)
     overlap = np.repeat(np.eye(side), 28, axis=1).reshape(side, 28, side).sum(axis=2) / 28
     overlap = overlap.astype(np.float32)

@@ -12,6 +12,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from live_data import data_parser, load, load_digit_images, with_preprocessing
+from paper import PICTURES
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
@@ -135,6 +136,8 @@ def main() -> None:
                 seconds, training = timed_fit(search, X, y)
                 error = 100 * (1 - search.score(X_new[:40_000], y_new[:40_000]))
                 rows.append((problem, name, seconds, error, 100 * (1 - training / seconds)))
+                if (problem, name) == ("letter", "lcx, defaults"):
+                    search.plot().figure_.savefig(PICTURES / "race.png", dpi=90)
                 print("{}: {}: {:.1f} s, error {:.2f}, bookkeeping {:.1f}%".format(*rows[-1]))
     table = pd.DataFrame(rows, columns=["problem", "search", "seconds", "error", "bookkeeping"])
     summary = table.groupby("search", sort=False).agg(

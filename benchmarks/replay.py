@@ -146,7 +146,8 @@ def run(curves: list[Curve], seed: int) -> list[dict]:
     warnings.simplefilter("ignore")
     world = Replayed.world = World(curves, seed)
     for name in ("time", "perf_counter"):
-        setattr(time, name, lambda real=getattr(time, name): real() + world.charged)
+        real = getattr(time, name)
+        setattr(time, name, lambda real=real: real() + world.charged)
     truth = np.array([curve.mean_error[-1] for curve in world.curves])
     rows = []
     for name, method in METHODS.items():

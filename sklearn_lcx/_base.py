@@ -89,7 +89,7 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         data = make_dataset(self, estimators, X, y, params)
         validate_data(self, data.X, skip_check_array=True)
         for stale in (self._model_attribute, "_metric"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         return Engine(estimators, data, self._scoring, self)
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -1,4 +1,4 @@
-"""Is the problem bias or variance?"""
+"""Tell bias from variance."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -14,9 +14,10 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import _safe_indexing, check_random_state, get_tags
 from tqdm.auto import tqdm
 
-from ._cache import Cache, fingerprint
+from ._cache import Cache
 from ._cell import Job
 from ._dataset import Dataset
+from ._fingerprint import fingerprint
 from ._measurement import Cell, Measurement
 from ._pool import Pool
 from ._scoring import MAX_TEST_ROWS, Scoring

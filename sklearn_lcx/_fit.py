@@ -68,7 +68,7 @@ def fit_power_law(
     check_method(method)
     sizes = np.asarray(train_sizes, dtype=float)
     if sizes.ndim != 1 or not (np.isfinite(sizes) & (sizes >= 1)).all():
-        raise ValueError(f"train_sizes must be a list of numbers of rows, got {train_sizes}.")
+        raise ValueError(f"train_sizes must be a list of numbers of rows, got {train_sizes!r}.")
     if n_test is not None and not n_test >= 1:
         raise ValueError(f"n_test must be a number of rows, got {n_test!r}.")
     given = {"test_scores": test_scores, "train_scores": train_scores, "fit_times": fit_times}

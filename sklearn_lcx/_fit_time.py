@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 _EXPONENTS = np.linspace(0.8, 2.4, 17)[:, None, None]
-_WORK_SHARES = np.concatenate([np.geomspace(0.02, 0.4, 8), np.linspace(0.5, 1, 16)])[:, None]
+_WORK_SHARES = 1 / (1 + np.geomspace(50, 1e-3, 40))[:, None]
 _USUAL_EXPONENT, _EXPONENT_STD = 1.25, 0.4
 _TIMING_NOISE = 0.04  # relative, at the largest size, unless the times show less
 

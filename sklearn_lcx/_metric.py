@@ -8,8 +8,17 @@ from numpy.typing import ArrayLike
 
 Kind = Literal["rate", "auc", "log_loss", "other"]
 
-_RATES = ("accuracy", "average_precision", "balanced_accuracy", "f1", "jaccard", "precision")
-_RATES += ("recall", "top_k_accuracy")
+# Scorers' names, by how they start.
+_RATES = (
+    "accuracy",
+    "average_precision",
+    "balanced_",
+    "f1",
+    "jaccard",
+    "precision",
+    "recall",
+    "top_",
+)
 _UNBOUNDED_BELOW_ONE = ("r2", "d2_", "explained_variance", "matthews_corrcoef")
 _CLUSTERING = ("adjusted_", "completeness", "fowlkes", "homogeneity", "normalized_", "rand_", "v_m")
 

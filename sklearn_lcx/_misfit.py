@@ -1,4 +1,4 @@
-"""Does a measured curve look like a power law?"""
+"""Check that a measured curve looks like a power law."""
 
 import numpy as np
 

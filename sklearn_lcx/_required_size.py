@@ -1,4 +1,4 @@
-"""How many rows does a target error take?"""
+"""The rows that a target error takes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -56,6 +56,6 @@ def first_size(is_met: Callable[[np.ndarray], np.ndarray], start: float = 1) -> 
         met = is_met(sizes)
         if not met.any():
             return np.inf
-        first = met.argmax()
+        first = int(met.argmax())
         sizes = np.linspace(sizes[max(first - 1, 0)], sizes[first], 100).round()
     return float(sizes[is_met(sizes).argmax()])

@@ -332,10 +332,10 @@ class _Selector(MeasuringEstimator):
         return super()._get_params_html(deep=False, **options)
 
     def _summary(self) -> str:
+        table = format_standings(self.results_, self._race.target)
         return (
-            f"{type(self).__name__} chose {self.best_name_}, by {self._metric.name}, in "
-            f"{self.seconds_:,.1f} s (5-fold grid search: about {self.grid_search_seconds_:,.1f} s)\n"
-            + format_standings(self.results_, self._race.target)
+            f"Chose {self.best_name_} by {self._metric.name} in {self.seconds_:,.1f} s "
+            f"(5-fold grid search: about {self.grid_search_seconds_:,.1f} s)\n{table}"
         )
 
 

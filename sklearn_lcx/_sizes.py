@@ -14,7 +14,7 @@ def sizes_in_rows(train_sizes: ArrayLike, whole: int, longest: int) -> np.ndarra
     """The user's sizes, or fractions of ``whole``, as distinct numbers of rows."""
     sizes = np.atleast_1d(train_sizes)
     if sizes.ndim > 1 or sizes.dtype.kind not in "iuf" or not (sizes > 0).all():
-        raise ValueError(f"train_sizes must be a list of positive numbers, got {train_sizes}.")
+        raise ValueError(f"train_sizes must be a list of positive numbers, got {train_sizes!r}.")
     if sizes.dtype.kind == "f" and (sizes <= 1).all():
         sizes = np.maximum(sizes * whole, 1)
     elif (sizes < 1).any():

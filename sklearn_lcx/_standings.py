@@ -1,11 +1,12 @@
 """The outcome of a race, as a table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ._beliefs import paired_noise, probability_best
+from ._measurement import Measurement
 from ._race import Race
 from ._text import rows
 
@@ -22,6 +23,13 @@ _NUMBERS = (
 )
 
 
+def _matches(mine: Sequence[Measurement], theirs: Sequence[Measurement]) -> bool:
+    """Whether two candidates, which may have stopped at different sizes, never differed."""
+    scores = {one.cell[1:]: one.test_score for one in theirs if not one.is_constant}
+    shared = [one for one in mine if one.cell[1:] in scores]
+    return bool(shared) and all(one.test_score == scores[one.cell[1:]] for one in shared)
+
+
 def _verdict(race: Race, name: str, winner: str, gap: float) -> tuple[str, str]:
     """A runner's status, and why it was measured no further."""
     runner = race.runners[name]
@@ -33,6 +41,8 @@ def _verdict(race: Race, name: str, winner: str, gap: float) -> tuple[str, str]:
         return "tied", "it is within tol of the winner"
     if gap <= paired_noise(runner, race.runners[winner]):
         return "tied", "it is within the test noise of the winner"
+    if _matches(race.measurements[name], race.measurements[winner]):
+        return "tied", "it scored as the winner did on every fit that both were given"
     if runner.size == race.course.top:
         return "beaten", "it is behind at the largest size"
     return "beaten", "its chance to win was not worth a larger fit"
@@ -56,9 +66,9 @@ def standings(race: Race, target: float) -> dict[str, np.ndarray]:
         failures = [one.failure for one in measured if one.failure]
         if runner := race.runners.get(name):
             law = runner.law
-            numbers = (errors[name], chance[name], law.predict_error(target))
-            numbers += (*law.predict_interval(target), law.observed.test[-1])
-            numbers += (law.asymptote, law.amplitude, law.exponent)
+            numbers = [errors[name], chance[name], law.predict_error(target)]
+            numbers += [*law.predict_interval(target), law.observed.test[-1]]
+            numbers += [law.asymptote, law.amplitude, law.exponent]
             row |= dict(zip(_NUMBERS, map(float, numbers), strict=True), largest_size=runner.size)
             row["status"], reason = _verdict(race, name, names[0], errors[name] - errors[names[0]])
             skipped = f"; {len(failures)} fits failed: {failures[-1]}" if failures else ""

@@ -20,6 +20,7 @@ class Steward:
         self._budget = deadline - time.perf_counter()
         self._ahead: dict[Cell, Measurement] = {}
         self._kept_for_refit = 0.0
+        self._n_recorded = 0
 
     def run(self) -> tuple[Any, int]:
         """Race, and refit the winner. Return the model, if any, and the rows that it saw."""
@@ -46,15 +47,26 @@ class Steward:
         return self._deadline - time.perf_counter() - self._kept_for_refit
 
     def _may_start(self, cell: Cell) -> bool:
-        has_answer = any(one.failure is None for one in self._engine.measurements)
+        """Until one fit has succeeded there is nothing to return, so the budget must give."""
+        unrecorded = self._engine.measurements[self._n_recorded :]
+        has_answer = self._race.runners or any(one.failure is None for one in unrecorded)
         return not has_answer or self._race.seconds(cell) <= self._seconds_left()
+
+    def _affordable(self, costs: dict[Cell, float]) -> dict[Cell, float]:
+        """The first cells, as many as the workers can finish in time: joblib queues ahead."""
+        seconds, n_workers = np.array([*costs.values()]), self._engine.n_workers
+        longest = np.maximum.accumulate(seconds)
+        ends = (seconds.cumsum() - longest) / n_workers + longest
+        return dict([*costs.items()][: max((ends <= self._seconds_left()).sum(), 1)])
 
     def _measure(self, plan: Plan) -> None:
         race, engine = self._race, self._engine
         needed = [cell for cell in plan.cells if cell not in self._ahead]
         costs = {cell: race.seconds(cell) or 0.01 for cell in needed}
         if needed:
+            costs = self._affordable(costs)
             costs |= self._fill_idle_workers(costs, plan.likely)
+        self._n_recorded = len(engine.measurements)
         has_budget = np.isfinite(self._deadline)
         # A race's length is not known: guess at another round like this one, and the refit.
         later = sum(costs.values()) + sum(map(race.seconds, plan.likely)) + self._kept_for_refit

@@ -11,11 +11,13 @@ import joblib
 import numpy as np
 import pytest
 import sklearn
-from helpers import LawClassifier, numbered_rows
+from helpers import LawClassifier, Spy, numbered_rows
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve
-from sklearn_lcx._cache import fingerprint
+from sklearn_lcx._fingerprint import fingerprint
 
 X, y = numbered_rows(6000)
 
@@ -67,6 +69,14 @@ def test_a_change_gets_no_stale_cell(log, monkeypatch, change):
     assert len(fits_in(log)) == 12
 
 
+def test_a_model_with_a_lambda_that_logs_its_fits_is_cached(wrap, fits, tmp_path):
+    model = make_pipeline(FunctionTransformer(lambda X: X + 1), Spy())
+    estimator = wrap(model, refit=True, memory=tmp_path).fit(X, y)
+    n_fits = len(fits)
+    assert estimator.fit(X, y).predict(X).shape == y.shape
+    assert len(fits) == n_fits
+
+
 def test_changed_weights_get_no_stale_cell(tmp_path):
     X, y = numbered_rows(300)
     cached = PowerLawLearningCurve(GaussianNB(), memory=tmp_path)
@@ -80,6 +90,7 @@ def test_changed_weights_get_no_stale_cell(tmp_path):
         "def thing(): return {}",
         "thing = lambda: {}",
         "LIMIT = {}\ndef thing(): return LIMIT",
+        "COSTS = dict(miss={})\ndef thing(): return COSTS['miss']",
         "def helper(): return {}\ndef thing(): return helper()",
         "thing = (lambda limit: lambda: limit)({})",
         "class Model:\n def fit(self): return super().fit({})\nthing = Model()",
@@ -107,7 +118,7 @@ def test_a_damaged_entry_is_computed_again(log, damage):
 
 SCRIPT = """
 import sys
-from helpers import LawClassifier, numbered_rows
+from helpers import LawClassifier, Spy, numbered_rows
 from sklearn_lcx import PowerLawLearningCurve
 
 model = LawClassifier(log=sys.argv[1] + "/log", seconds_per_row=1e-3)
