@@ -25,7 +25,6 @@ from sklearn.pipeline import Pipeline
 
 from sklearn_lcx import ClassifierSelector
 
-SEEDS = range(3)
 SHARED_DIFFICULTY = 0.7  # assumed: the share of a row's difficulty common to all models
 
 
@@ -160,17 +159,21 @@ def run(curves: list[Curve], seed: int) -> list[dict]:
 
 
 def main() -> None:
-    folder = lcdb_parser(__doc__).parse_args().lcdb
-    jobs = [(curves, seed) for curves in portfolios(load_curves(folder)) for seed in SEEDS]
+    parser = lcdb_parser(__doc__)
+    parser.add_argument("--seeds", type=int, default=10)
+    options = parser.parse_args()
+    folder, seeds = options.lcdb, range(options.seeds)
+    jobs = [(curves, seed) for curves in portfolios(load_curves(folder)) for seed in seeds]
     with get_context("fork").Pool(maxtasksperchild=1) as pool:
         runs = pd.DataFrame([row for rows in pool.starmap(run, jobs, 1) for row in rows])
     table = runs.groupby("method", sort=False).agg(
         speedup=("speedup", lambda values: np.exp(np.log(values).mean())),
         regret=("regret", "mean"),
+        std_error=("regret", "sem"),
         over_1_point=("regret", lambda values: (values > 1).mean()),
         worst=("regret", "max"),
     )
-    print(f"{len(jobs) // len(SEEDS)} data sets, {len(SEEDS)} seeds", table.round(3), sep="\n")
+    print(f"{len(jobs) // len(seeds)} data sets, {len(seeds)} seeds", table.round(3), sep="\n")
 
 
 if __name__ == "__main__":

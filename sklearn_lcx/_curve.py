@@ -185,7 +185,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
                     f"No fit on a whole training split succeeded.\n{describe_failures(measured)}"
                 )
             metric = engine.scoring.metric_of([train, test])
-            baseline_score = engine.baseline_score(name)
+            baseline_score = engine.baseline_score()
             if self.refit:
                 self.estimator_ = engine.refit(name)
 

@@ -3,12 +3,11 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import _safe_indexing, check_random_state, get_tags
@@ -54,8 +53,7 @@ class Engine:
             self._seed = int(self._cache.data_key[:7], 16)  # a second run must draw the same rows
         else:
             self._seed = int(check_random_state(options.random_state).randint(_MAX_SEED // 2))
-        classifier = any(map(is_classifier, estimators.values()))
-        self.rows = Subsampler(data, options.cv, classifier=classifier, seed=self._seed)
+        self.rows = Subsampler(data, options.cv, classifier=scoring.classifier, seed=self._seed)
         self._min_test_rows = scoring.min_test_rows(self.rows.rarest_share)
         self._pool = Pool(data, self._cache, options.n_jobs)
         self.is_verbose = bool(options.verbose)
@@ -118,19 +116,17 @@ class Engine:
         tested = [self._test_rows(one.cell)[: one.n_test] for one in measurements]
         return len(np.unique(np.concatenate(tested)))
 
-    def baseline_score(self, name: str) -> float | None:
+    def baseline_score(self) -> float | None:
         """The score of a model that ignores the features, if a named scorer can give one."""
-        estimator = self.estimators[name]
-        scorer = self.scoring.scorer or ("accuracy" if is_classifier(estimator) else None)
-        if not isinstance(scorer, str) or self.data.y is None:
+        if not isinstance(self.scoring.scorer, str) or self.data.y is None:
             return None
         rows = self.rows.train_rows(2 * self._min_test_rows, 0)
         X, y = np.zeros((len(rows), 1)), _safe_indexing(self.data.y, rows)
         params = self.data.take_params(self.data.score_params, rows)
-        dummy = DummyClassifier() if is_classifier(estimator) else DummyRegressor()
+        dummy = DummyClassifier() if self.scoring.classifier else DummyRegressor()
         with record_warnings(), suppress(TypeError, ValueError):  # a target it cannot take
             dummy.fit(X, y, sample_weight=params.get("sample_weight"))
-            return replace(self.scoring, scorer=scorer).score(dummy, X, y, params).score
+            return self.scoring.score(dummy, X, y, params).score
         return None
 
     def _job(self, cell: Cell) -> Job:

@@ -69,7 +69,9 @@ class Metric:
         )
 
 
-def resolve_metric(scoring: Any, perfect_score: float | None, scores: ArrayLike = ()) -> Metric:
+def resolve_metric(
+    scoring: Any, perfect_score: float | None, scores: ArrayLike = (), *, classifier: bool = False
+) -> Metric:
     """Describe a scorer from its name or, for a custom one, from the scores that it gave."""
     name = scoring if isinstance(scoring, str) else "custom score"
     if perfect_score is not None:
@@ -87,8 +89,9 @@ def resolve_metric(scoring: Any, perfect_score: float | None, scores: ArrayLike 
     if not isinstance(scoring, str):
         seen = np.asarray(scores, dtype=float)
         if not (seen > 1 + 1e-6).any():
-            is_negated_loss = (seen < 0).any() and not (seen > 0).any()
-            return Metric(name, 0.0 if is_negated_loss else 1.0, "other")
+            if not (seen < 0).any():
+                return Metric(name, 1.0, "rate" if classifier else "other")
+            return Metric(name, 1.0 if (seen > 0).any() else 0.0, "other")
     raise ValueError(
         f"The perfect score of scoring={scoring!r} is not known. Use the name of a "
         "scikit-learn scorer, or state `perfect_score`."

@@ -17,7 +17,7 @@ _LATEST_START = 8  # a constant model is given up at about 1/8 of the rows
 _BATCH_SHARE = 0.3  # of the best option's value for cost
 _CHEAP_SECONDS = 2.0  # to cross-validate one candidate
 # The going rate: spending as much again as the search has cost must remove this many times tol.
-_PRICE_OF_ROWS, _PRICE_OF_TIME, _DISCOUNT_ON_SMALL_DATA = 4.5, 3.4, 0.1
+_PRICE_OF_ROWS, _PRICE_OF_TIME, _DISCOUNT_ON_SMALL_DATA = 4.5, 3.0, 0.1
 
 
 class Plan(NamedTuple):

@@ -17,6 +17,7 @@ from sklearn.metrics import (
     mean_squared_error,
     r2_score,
 )
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
 from ._dataset import Dataset
@@ -69,7 +70,11 @@ def name_default_scoring(estimator: Any) -> str | None:
     """The name of the metric behind ``estimator.score``, if it is scikit-learn's usual one."""
     while isinstance(estimator, Pipeline):
         estimator = estimator[-1]
-    usual = {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}
+    usual = {
+        ClassifierMixin.score: "accuracy",
+        KNeighborsClassifier.score: "accuracy",
+        RegressorMixin.score: "r2",
+    }
     return usual.get(getattr(type(estimator), "score", None))
 
 
@@ -79,6 +84,7 @@ class Scoring:
 
     scorer: Any
     metric: Metric | None
+    classifier: bool
 
     @classmethod
     def resolve(cls, scoring: Any, perfect_score: float | None, estimator: Any) -> "Scoring":
@@ -89,27 +95,28 @@ class Scoring:
             raise ValueError(f"scoring must be one name or one callable, got {scoring!r}.")
         check_scoring(estimator, scoring)
         scorer = name_default_scoring(estimator) if scoring is None else scoring
-        name = "accuracy" if scorer is None and is_classifier(estimator) else scorer
-        is_known = isinstance(name, str) or perfect_score is not None
-        return cls(scorer, resolve_metric(name, perfect_score) if is_known else None)
+        is_known = isinstance(scorer, str) or perfect_score is not None
+        metric = resolve_metric(scorer, perfect_score) if is_known else None
+        return cls(scorer, metric, is_classifier(estimator))
 
     def metric_of(self, scores: Any) -> Metric:
         """The metric, checked against the scores measured, or else inferred from them."""
-        metric = self.metric or resolve_metric(self.scorer, None, scores)
+        metric = self.metric or resolve_metric(
+            self.scorer, None, scores, classifier=self.classifier
+        )
         metric.check_range(scores)
         return metric
 
     def min_test_rows(self, rarest_share: float) -> int:
         """The fewest test rows to score: all but accuracy hinge on the rarest class."""
-        if self.metric and self.metric.name == "accuracy":
+        if self.scorer == "accuracy":
             return _MIN_TEST_ROWS
         return max(_MIN_TEST_ROWS, int(_RARE_ROWS_NEEDED / max(rarest_share, 1e-9)))
 
     def test_rows_needed(self, score: float) -> float:
         """Enough rows to hold a countable number of mistakes, where errors are rates."""
-        if not (self.metric and self.metric.is_bounded):
-            return 0
-        return _MISTAKES_NEEDED / max(self.metric.perfect_score - score, 1e-9)
+        is_rate = self.metric.is_bounded if self.metric else self.classifier and 0 <= score <= 1
+        return _MISTAKES_NEEDED / max(1 - score, 1e-9) if is_rate else 0
 
     def score(self, model: Any, X: Any, y: Any, params: dict) -> Scored:
         """Score a model on some rows."""

@@ -19,9 +19,16 @@ _SMALL_DATA = 2000
 
 def class_codes(y: Any) -> np.ndarray | None:
     """Each row's class as an integer, or None if the target has no single column of classes."""
-    if y is None or type_of_target(y, raise_unknown=True) not in ("binary", "multiclass"):
-        return None
-    return np.unique(np.asarray(y).ravel(), return_inverse=True)[1]
+    try:
+        with np.errstate(invalid="ignore"):  # NaN is about to be reported
+            if y is None or type_of_target(y, "y", raise_unknown=True) not in (
+                "binary",
+                "multiclass",
+            ):
+                return None
+        return np.unique(np.asarray(y).ravel(), return_inverse=True)[1]
+    except TypeError as error:
+        raise ValueError("y has missing labels, or labels of several types.") from error
 
 
 def stratified_order(

@@ -86,6 +86,16 @@ def test_labels_of_any_type(wrap, labels):
     assert_array_equal(errors_of(wrap(GaussianNB()).fit(X, labels)), expected)
 
 
+def test_a_missing_label_is_named(wrap):
+    with pytest.raises(ValueError, match="missing labels"):
+        wrap(GaussianNB()).fit(X, pd.Series(["a", "b", None] * 100))
+
+
+def test_a_scorer_object_forecasts_as_its_name_does(wrap):
+    named, custom = (wrap(GaussianNB(), scoring=s).fit(X, y) for s in ("f1", get_scorer("f1")))
+    assert law_of(named).predict_interval(1e4) == law_of(custom).predict_interval(1e4)
+
+
 def test_multilabel_targets(wrap):
     X, Y = make_multilabel_classification(200, random_state=0)
     assert wrap(DecisionTreeClassifier(), refit=True).fit(X, Y).predict(X).shape == Y.shape
