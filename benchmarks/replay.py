@@ -160,7 +160,7 @@ def run(curves: list[Curve], seed: int) -> list[dict]:
 
 def main() -> None:
     parser = lcdb_parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=6)
     options = parser.parse_args()
     folder, seeds = options.lcdb, range(options.seeds)
     jobs = [(curves, seed) for curves in portfolios(load_curves(folder)) for seed in seeds]

@@ -11,7 +11,6 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import _safe_indexing, check_random_state, get_tags
-from tqdm.auto import tqdm
 
 from ._cache import Cache
 from ._cell import Job
@@ -19,6 +18,7 @@ from ._dataset import Dataset
 from ._fingerprint import fingerprint
 from ._measurement import Cell, Measurement
 from ._pool import Pool
+from ._progress import Progress
 from ._scoring import MAX_TEST_ROWS, Scoring
 from ._subsampling import Subsampler
 from ._warning_log import record_warnings, warn_once_each
@@ -56,7 +56,7 @@ class Engine:
         self.rows = Subsampler(data, options.cv, classifier=scoring.classifier, seed=self._seed)
         self._min_test_rows = scoring.min_test_rows(self.rows.rarest_share)
         self._pool = Pool(data, self._cache, options.n_jobs)
-        self.is_verbose = bool(options.verbose)
+        self.progress = Progress(enabled=bool(options.verbose))
         self._fingerprints: dict[str, str] = {}
         self._seeded: dict[tuple[str, int], Any] = {}
         self.measurements: list[Measurement] = []
@@ -69,17 +69,8 @@ class Engine:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Keep the workers and the progress bar up, and report each warning once at the end."""
-        layout = "{l_bar}{bar}| {elapsed} gone, about {remaining} left{postfix}"
-        # Even a disabled bar would leave tqdm's monitor thread behind.
-        self._progress = tqdm(total=1, bar_format=layout, smoothing=0) if self.is_verbose else None
-        try:
-            with record_warnings() as caught, self._pool:
-                yield
-            if self._progress is not None:
-                self._progress.total = self._progress.n or 1
-        finally:
-            if self._progress is not None:
-                self._progress.close()
+        with record_warnings() as caught, self._pool, self.progress:
+            yield
         caught += [warning for one in self.measurements for warning in one.warnings]
         warn_once_each(caught, stacklevel=4)
 
@@ -94,15 +85,12 @@ class Engine:
         ``may_start`` is asked as each cell's turn comes, and can veto it.
         """
         cells = sorted(costs, key=lambda cell: (-costs[cell], cell))
-        if (bar := self._progress) is not None:
-            bar.total = bar.n + (sum(costs.values()) + later) * (1 + 1e-9)
+        self.progress.expect(sum(costs.values()) + later)
         done = {}
         for measurement in self._pool.run(map(self._job, filter(may_start, cells))):
             done[measurement.cell] = measurement
             self.measurements.append(measurement)
-            if bar is not None:
-                bar.set_postfix_str(f"{len(self.measurements)} fits", refresh=False)
-                bar.update(costs[measurement.cell])
+            self.progress.advance(costs[measurement.cell])
         return [done[cell] for cell in sorted(done)]
 
     def _test_rows(self, cell: Cell) -> np.ndarray:

@@ -76,7 +76,7 @@ class Steward:
         self._ahead |= {one.cell: one for one in measured}
         shown = list(self._ahead) if race.timed else plan.cells
         race.record([self._ahead.pop(cell) for cell in shown if cell in self._ahead])
-        if self._refit and race.runners and (has_budget or engine.is_verbose):
+        if self._refit and race.runners and (has_budget or engine.progress.enabled):
             refit = race.runners[race.leader()].fit_time.at(race.course.n_rows)
             self._kept_for_refit = min(float(refit), self._budget / 2)
 

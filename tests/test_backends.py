@@ -4,6 +4,8 @@ import warnings
 
 import joblib
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from distributed import Client, LocalCluster
 from helpers import LawClassifier, errors_of, numbered_rows
@@ -11,9 +13,10 @@ from sklearn.datasets import make_classification
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import ShuffleSplit
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
 from sklearn.tree import ExtraTreeClassifier
 
-from sklearn_lcx import ClassifierSelector
+from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve
 
 X, y = make_classification(8000, random_state=0)  # large enough to reach workers as a memmap
 UNSEEDED = make_pipeline(ExtraTreeClassifier())
@@ -28,6 +31,18 @@ def test_a_seed_fixes_the_result(wrap, backend):
     with joblib.parallel_config(backend=backend, n_jobs=2):
         np.testing.assert_array_equal(errors_of(estimator.fit(X, y)), expected)
     assert (warnings.filters, warnings.showwarning) == before
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_frames_of_text_give_the_same_result_on_workers(frame):
+    model = make_pipeline(OrdinalEncoder(), ExtraTreeClassifier())
+    curve = PowerLawLearningCurve(model, n_repeats=2, random_state=0)
+    for seed in (0, 1):  # a worker must not answer from the data of the run before
+        codes = np.random.default_rng(seed).integers(3, size=200_000)
+        table = frame({"word": np.array(["a", "b", "c"])[codes], "number": np.roll(codes, 1)})
+        labels = np.arange(200_000) % 2
+        local, remote = (curve.set_params(n_jobs=n).fit(table, labels).test_scores_ for n in (1, 2))
+        np.testing.assert_array_equal(local, remote)
 
 
 def test_a_candidate_that_kills_its_worker_ranks_last(tmp_path):
