@@ -7,7 +7,8 @@ from paper import N_TRAIN, PICTURES, full_error, measure_laws
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import RidgeClassifier
 
-DECAYS = [1e-5, 1e-3, 1e-2, 1e-1, 1]
+# With more decay the two errors meet within their noise, and leave no exponent to measure.
+DECAYS = [1e-5, 1e-3, 3e-3, 1e-2, 3e-2]
 
 
 class DecayedLeastSquares(ClassifierMixin, BaseEstimator):
@@ -36,12 +37,12 @@ def main() -> None:
             measured = full_error(model, X, y)
             points.append((laws["cortes"].asymptote, laws["cortes"].exponent))
             misses.append([abs(law.predict_error(N_TRAIN) - measured) for law in laws.values()])
-            ax.annotate(f" {model.decay:g}", points[-1], fontsize="x-small")
         ax.plot(*np.transpose(points), "o-", label=task)
+        ax.plot(*points[-1], "k*", markersize=12)
         prior, cortes = 100 * np.mean(misses, axis=0)
         print(f"{task}: mean miss {prior:.2f} points (prior), {cortes:.2f} (cortes); (a, alpha):")
         print(np.round(points, 3).tolist())
-    ax.set(xlabel="asymptote a", ylabel="exponent alpha", title="Labels: weight decay")
+    ax.set(xlabel="asymptote a", ylabel="exponent alpha", title="Star: the most weight decay")
     ax.legend()
     plt.savefig(PICTURES / "figure7.png", dpi=80)
 

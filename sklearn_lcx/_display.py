@@ -38,12 +38,15 @@ def draw_interval(ax: Any, law: PowerLaw, max_size: float, **style: Any) -> Any:
     return ax.fill_between(sizes, *law.predict_interval(sizes), alpha=0.15, linewidth=0, **style)
 
 
-def error_label(law: PowerLaw) -> str:
-    """What the error is, for an axis."""
+def label_axes(ax: Any, law: PowerLaw) -> None:
+    """Rows on a log scale, against the law's kind of error."""
     metric = law.observed.metric
+    error = f"error ({metric.perfect_score:g} - {metric.name})"
     if metric.name.startswith("neg_") and metric.perfect_score == 0:
-        return metric.name.removeprefix("neg_").replace("_", " ")
-    return f"error ({metric.perfect_score:g} - {metric.name})"
+        error = metric.name.removeprefix("neg_").replace("_", " ")
+    ax.set(xscale="log", xlabel="training rows", ylabel=error)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.xaxis.set_minor_formatter("")
 
 
 def draw_legend(ax: Any, entries: list[tuple[Any, str]], **options: Any) -> Any:

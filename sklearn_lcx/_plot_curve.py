@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._display import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, error_label
+from ._display import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, label_axes
 from ._law import PowerLaw
 
 
@@ -62,7 +62,7 @@ class PowerLawDisplay:
         self.points_: list[Any] = []
         self.lines_: list[Any] = []
         self.interval_ = None
-        self.ax_.set(xscale="log", xlabel="training rows", ylabel=error_label(self.law))
+        label_axes(self.ax_, self.law)
         entries = self._draw_curves(max_size) if kind == "curve" else self._draw_lines(max_size)
         draw_legend(self.ax_, entries)
         if self.law.misfit:

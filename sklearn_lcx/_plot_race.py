@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._display import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, error_label
+from ._display import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, label_axes
 from ._law import PowerLaw
 
 _N_NAMED = 7  # more colours than this cannot be told apart
@@ -76,7 +76,8 @@ class RaceDisplay:
         winner, *rivals = list(self.laws.values())[:_N_NAMED]
         interval = draw_interval(ax, winner, self.max_size, color=_COLORS[0])
         sizes = np.array([winner.crossing_size(rival) for rival in rivals])
-        sizes = sizes[sizes <= self.max_size]
+        # A law is fitted to its last doublings. Earlier crossings show in the measured lines.
+        sizes = sizes[(winner.observed.sizes[-1] / 8 <= sizes) & (sizes <= self.max_size)]
         (self.crossings_,) = ax.plot(sizes, winner.predict_error(sizes), "kx", zorder=4)
         entries += [
             (ax.plot([], "s", color="0.4")[0], "stopped here"),
@@ -84,7 +85,7 @@ class RaceDisplay:
             (interval, "winner's 90% interval"),
             (self.crossings_, "crosses the winner"),
         ]
-        ax.set(xscale="log", xlabel="training rows", ylabel=f"test {error_label(winner)}")
+        label_axes(ax, winner)
         self._scale_errors(winner)
         draw_legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         return self
