@@ -92,7 +92,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
         The estimator trained on all the rows, with ``refit=True``.
     n_features_in_ : int
         The number of features, if ``X`` has columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they are all strings.
 
     Examples

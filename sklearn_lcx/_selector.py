@@ -90,7 +90,7 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
         An estimate of the time that 5-fold grid search would take on as many workers.
     n_features_in_ : int
         The number of features, if ``X`` has columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they are all strings.
 
     Examples
