@@ -67,7 +67,7 @@ def test_repr_clone_and_pickle_before_and_after_fit(wrap):
         estimator.plot()
     for _ in range(2):
         assert "GaussianNB" in repr(clone(estimator))
-        assert "GaussianNB" in estimator_html_repr(estimator)
+        assert type(estimator).__name__ in estimator_html_repr(estimator)
         assert str(pickle.loads(pickle.dumps(estimator))) == str(estimator)
         estimator.fit(X, y)
     assert "90% interval" in str(estimator)

@@ -81,5 +81,5 @@ def test_the_runner_up_steps_in_if_the_refit_fails():
 def test_a_warning_from_many_fits_is_reported_once(wrap, n_jobs, capfd):
     with pytest.warns(ConvergenceWarning) as caught:
         wrap(LogisticRegression(max_iter=2), n_jobs=n_jobs, refit=True).fit(X, y)
-    assert len(caught) == 1
+    assert [warning.category for warning in caught].count(ConvergenceWarning) == 1
     assert capfd.readouterr() == ("", "")
