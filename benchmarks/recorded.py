@@ -65,7 +65,8 @@ def download() -> Path:
 def load_curves(folder: Path | None, metric: str = "accuracy") -> list[Curve]:
     table = pd.read_csv(next((folder or download()).glob(f"database-{metric}.csv*")))
     scores = ["score_train", "score_valid", "score_test"]
-    table = table[table.openmlid.isin(FAMILY)].dropna(subset=scores)
+    in_use = table.openmlid.isin(FAMILY) & (table.outer_seed < 5) & (table.inner_seed < 5)
+    table = table[in_use].dropna(subset=scores)
     if metric != "logloss":
         table[scores] = 1 - table[scores]
     curves = []
