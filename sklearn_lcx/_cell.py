@@ -87,8 +87,7 @@ class _Trial(BaseEstimator):
 
     def _score_train(self) -> float:
         job = self.job
-        is_accuracy = job.scoring.scorer == "accuracy"
-        n_rows = max(_MIN_TRAIN_ROWS_SCORED, self.n_test // 4) if is_accuracy else self.n_test
+        n_rows = self.n_test // 4 if job.scoring.scorer == "accuracy" else self.n_test
         rows = job.train_rows[: max(n_rows, _MIN_TRAIN_ROWS_SCORED)]
         score = job.scoring.score_rows(self.model, self.data, rows, job.fit_rows).score
         return score if np.isfinite(score) else np.nan

@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ._measurement import Cell
+from ._measurement import MIN_TEST_ROWS, Cell
 from ._sizes import doubling_sizes
 
 _SMALL_DATA = 4000
 _MAX_REPEATS = 15
-_MIN_TEST_ROWS = 2000
 _TEST_ROWS_PER_TRAINING_ROW = 2
 _OVERHEAD_IN_ROWS, _WORK_EXPONENT = 500, 1.2
 
@@ -44,8 +43,8 @@ class Course:
     def cell(self, name: str, size: int, repeat: int, n_test: float | None = None) -> Cell:
         """By default larger sizes and later repeats are tested on more rows, alike for all."""
         if n_test is None:
-            n_test = max(_TEST_ROWS_PER_TRAINING_ROW * size, _MIN_TEST_ROWS) * 2 ** min(repeat, 4)
-        return Cell(name, size, repeat, int(min(max(n_test, _MIN_TEST_ROWS), self.n_rows - size)))
+            n_test = max(_TEST_ROWS_PER_TRAINING_ROW * size, MIN_TEST_ROWS) * 2 ** min(repeat, 4)
+        return Cell(name, size, repeat, int(min(max(n_test, MIN_TEST_ROWS), self.n_rows - size)))
 
     def repeats(self, size: int) -> list[int]:
         """The repeats whose split is long enough for a size."""

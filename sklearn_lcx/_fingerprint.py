@@ -99,13 +99,14 @@ class _Fingerprinter(pickle.Pickler):
             tallies = set().union(*map(_tallies, methods))
             kept = {name: member for name, member in members.items() if name not in tallies}
             return [value.__bases__, _constants_and_code(kept)]
-        names = sorted(_global_names(value.__code__) - _tallies(value))
+        tallies = _tallies(value)
+        names = sorted(_global_names(value.__code__) - tallies)
         used = {name: value.__globals__[name] for name in names if name in value.__globals__}
         for module in [one for one in used.values() if isinstance(one, ModuleType)]:
             if _library_version(module.__name__) is None:
                 used |= {f".{name}": vars(module)[name] for name in names if name in vars(module)}
         cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
-        closure = [cell.cell_contents for name, cell in cells if name not in _tallies(value)]
+        closure = [cell.cell_contents for name, cell in cells if name not in tallies]
         defaults = [value.__defaults__, value.__kwdefaults__]
         return [value.__code__, defaults, closure, _constants_and_code(used)]
 

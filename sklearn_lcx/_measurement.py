@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+MIN_TEST_ROWS = 2000
+
 
 class Cell(NamedTuple):
     """A candidate, a training size and a repeat; and the test rows wanted, if not the fewest."""

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ._course import Course
-from ._fit import fit_observed, observe
+from ._fit import observe
 from ._fit_time import FitTime, fit_times_law
-from ._forecaster import fit_with_prior
+from ._forecaster import fit_training_curve, fit_with_prior
 from ._law import PowerLaw
 from ._measurement import Cell, Measurement, tabulate
 from ._metric import Metric
@@ -129,7 +129,8 @@ class Runner:
     @cached_property
     def law(self) -> PowerLaw:
         """The candidate's power law."""
-        return fit_observed(self.curve, "prior", self._fit_times)
+        train = fit_training_curve(self.curve, self._law.asymptote)
+        return PowerLaw("prior", self.curve, self._law, train, self.spread, self.fit_time)
 
     @cached_property
     def fit_time(self) -> FitTime:

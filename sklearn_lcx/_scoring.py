@@ -21,10 +21,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
 from ._dataset import Dataset
+from ._measurement import MIN_TEST_ROWS
 from ._metric import Metric, resolve_metric
 
 MAX_TEST_ROWS = 200_000
-_MIN_TEST_ROWS = 2000
 _MISTAKES_NEEDED = 50  # in each repeat: a relative standard error of 14%
 _RARE_ROWS_NEEDED = 100
 
@@ -110,8 +110,8 @@ class Scoring:
     def min_test_rows(self, rarest_share: float) -> int:
         """The fewest test rows to score: all but accuracy hinge on the rarest class."""
         if self.scorer == "accuracy":
-            return _MIN_TEST_ROWS
-        return max(_MIN_TEST_ROWS, int(_RARE_ROWS_NEEDED / max(rarest_share, 1e-9)))
+            return MIN_TEST_ROWS
+        return max(MIN_TEST_ROWS, int(_RARE_ROWS_NEEDED / max(rarest_share, 1e-9)))
 
     def test_rows_needed(self, score: float) -> float:
         """Enough rows to hold a countable number of mistakes, where errors are rates."""

@@ -257,8 +257,8 @@ class _Selector(MeasuringEstimator):
         self.laws_: dict[str, PowerLaw] = {
             name: race.runners[name].law for name in self.results_["name"] if name in race.runners
         }
-        self.ties_ = names_with_status(self.results_, {"tied"})
-        self.unsettled_ = names_with_status(self.results_, {"unsettled"})
+        self.ties_ = names_with_status(self.results_, "tied")
+        self.unsettled_ = names_with_status(self.results_, "unsettled")
         self.grid_search_seconds_ = race.grid_search_seconds(engine.n_workers, refit=self.refit)
         self.seconds_ = time.perf_counter() - start
         warn_of_failures([one for mine in race.measurements.values() for one in mine])

@@ -1,6 +1,6 @@
 """The outcome of a race, as a table."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,10 +84,9 @@ def standings(race: Race, target: float) -> dict[str, np.ndarray]:
     }
 
 
-def names_with_status(results: Mapping[str, np.ndarray], statuses: Collection[str]) -> list[str]:
-    """The candidates with one of these statuses, in order of rank."""
-    pairs = zip(results["name"], results["status"], strict=True)
-    return [name for name, status in pairs if status in statuses]
+def names_with_status(results: Mapping[str, np.ndarray], status: str) -> list[str]:
+    """The candidates with this status, in order of rank."""
+    return results["name"][results["status"] == status].tolist()
 
 
 def format_standings(results: Mapping[str, np.ndarray], target: float, n_shown: int = 10) -> str:
