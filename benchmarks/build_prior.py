@@ -1,7 +1,7 @@
 """Learn the forecaster's prior from the recorded curves.
 
-Writes sklearn_lcx/prior.npz and, for the other benchmarks, one prior per fold that has not
-seen that fold's data-set families.
+Writes sklearn_lcx/_forecast/prior.npz and, for the other benchmarks, one prior per fold that
+has not seen that fold's data-set families.
 """
 
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ from joblib import Parallel, delayed
 from prior_examples import draw_examples
 from recorded import N_FOLDS, OUTPUT, SCORING, lcdb_parser, load_curves
 
-from sklearn_lcx import _prior
-from sklearn_lcx._spread import deviate
+from sklearn_lcx._forecast import prior
+from sklearn_lcx._forecast.spread import deviate
 
 N_EXAMPLES, N_NETWORKS, HIDDEN = 400_000, 3, (64, 64, 48)
 N_STEPS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 6000, 256, 6e-3, 0.1
@@ -36,9 +36,9 @@ def train(examples: dict[str, np.ndarray], held_out_fold: int | None) -> dict[st
     kept = examples["fold"] != held_out_fold
     data = {name: torch.tensor(values[kept]) for name, values in examples.items()}
     weights = {}
-    widths = (data["features"].shape[1], *HIDDEN, _prior.N_OUTPUTS)
+    widths = (data["features"].shape[1], *HIDDEN, prior.N_OUTPUTS)
     for layer, (n_in, n_out) in enumerate(pairwise(widths)):
-        gain = 0.1 if n_out == _prior.N_OUTPUTS else 1
+        gain = 0.1 if n_out == prior.N_OUTPUTS else 1
         weights[f"weight{layer}"] = gain * torch.randn(N_NETWORKS, n_in, n_out) / n_in**0.5
         weights[f"bias{layer}"] = torch.zeros(N_NETWORKS, 1, n_out)
     parameters = [values.requires_grad_() for values in weights.values()]
@@ -50,8 +50,8 @@ def train(examples: dict[str, np.ndarray], held_out_fold: int | None) -> dict[st
     for _ in range(N_STEPS):
         rows = torch.randint(len(data["truth"]), (N_NETWORKS, BATCH))
         batch = {name: values[rows] for name, values in data.items()}
-        outputs = _prior.run_networks(batch["features"], weights, torch)
-        law, spread = _prior.decode(outputs.movedim(-1, 0)[..., None], batch["test_set"], torch)
+        outputs = prior.run_networks(batch["features"], weights, torch)
+        law, spread = prior.decode(outputs.movedim(-1, 0)[..., None], batch["test_set"], torch)
         octaves = batch["octaves"]
         miss = batch["truth"] - law.at(octaves) * spread.ratio(octaves, t, torch)
         pinball = torch.maximum(levels * miss, (levels - 1) * miss)
@@ -72,7 +72,7 @@ def prior_without(fold: int) -> Iterator[None]:
     if not fold_path(fold).exists():
         raise SystemExit("The cross-validated priors are missing: run build_prior.py first.")
     weights = {name: values.astype(float) for name, values in np.load(fold_path(fold)).items()}
-    with patch.object(_prior, "load_weights", lambda: weights):
+    with patch.object(prior, "load_weights", lambda: weights):
         yield
 
 
@@ -82,7 +82,7 @@ def main() -> None:
     examples = draw_examples(curves, N_EXAMPLES)
     folds = [None, *range(N_FOLDS)]
     shipped, *others = Parallel(-1)(delayed(train)(examples, fold) for fold in folds)
-    np.savez(Path(_prior.__file__).with_name("prior.npz"), credit=CREDIT, **shipped)
+    np.savez(Path(prior.__file__).with_name("prior.npz"), credit=CREDIT, **shipped)
     OUTPUT.mkdir(exist_ok=True)
     for fold, weights in enumerate(others):
         np.savez(fold_path(fold), **weights)

@@ -7,10 +7,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from recorded import FAMILY, Curve
 
-from sklearn_lcx._least_squares import fit_both_ways
-from sklearn_lcx._metric import resolve_metric
-from sklearn_lcx._observed import ObservedCurve
-from sklearn_lcx._prior import describe
+from sklearn_lcx._forecast.least_squares import fit_both_ways
+from sklearn_lcx._forecast.metric import resolve_metric
+from sklearn_lcx._forecast.observed import ObservedCurve
+from sklearn_lcx._forecast.prior import describe
 
 N_TARGETS = 8
 SHARE = {"accuracy": 0.66, "roc_auc": 0.13, "neg_log_loss": 0.13, "exact": 0.08}

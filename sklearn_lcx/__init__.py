@@ -1,13 +1,13 @@
 """Extrapolate learning curves, and choose models from cheap fits on small subsamples."""
 
-from ._curve import PowerLawLearningCurve
-from ._diagnosis import Diagnosis
-from ._fit import fit_power_law
-from ._law import PowerLaw
-from ._plot_curve import PowerLawDisplay
-from ._plot_race import RaceDisplay
-from ._required_size import RequiredSize
-from ._selector import ClassifierSelector, RegressorSelector
+from ._estimators.curve import PowerLawLearningCurve
+from ._estimators.selector import ClassifierSelector, RegressorSelector
+from ._forecast.diagnosis import Diagnosis
+from ._forecast.fit import fit_power_law
+from ._forecast.law import PowerLaw
+from ._forecast.required_size import RequiredSize
+from ._plot.curve import PowerLawDisplay
+from ._plot.race import RaceDisplay
 from ._version import __version__
 
 __all__ = [

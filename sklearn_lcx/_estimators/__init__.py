@@ -1,0 +1,1 @@
+"""The public estimators and the law: thin shells over the other folders."""

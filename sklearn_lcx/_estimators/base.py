@@ -1,0 +1,175 @@
+"""What the curve and the selectors share as scikit-learn estimators."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, check_scalar, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._forecast.text import as_html
+from .._measure.dataset import build_router, make_dataset, route_score_params
+from .._measure.engine import Engine
+from .._measure.scoring import Scoring
+
+
+def _model_has(method: str) -> Callable[["MeasuringEstimator"], bool]:
+    def check(self: "MeasuringEstimator") -> bool:
+        if not self.refit:
+            raise AttributeError(f"{method} needs refit=True.")
+        fitted = getattr(self, self._model_attribute, None)
+        models = self._named_estimators().values() if fitted is None else [fitted]
+        return all(hasattr(model, method) for model in models)
+
+    return check
+
+
+def _delegate(method: str, returns: str) -> Any:
+    def call(self: "MeasuringEstimator", X: Any) -> Any:
+        return getattr(self._model, method)(X)
+
+    call.__name__ = call.__qualname__ = method
+    call.__doc__ = f"""Call ``{method}`` on the refitted estimator, if it has that method.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows, in any form that the estimator takes.
+
+        Returns
+        -------
+        ndarray
+            {returns}
+        """
+    return available_if(_model_has(method))(call)
+
+
+class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
+    """Measures some estimators, and then acts as the one that it refitted."""
+
+    _model_attribute: str
+
+    def _given_estimators(self) -> Mapping[str, Any]:
+        """The user's estimators by name; raises if they are not valid."""
+        raise NotImplementedError
+
+    def _named_estimators(self) -> Mapping[str, Any]:
+        """The estimators to measure."""
+        return self._given_estimators()
+
+    def _estimators_if_valid(self) -> Mapping[str, Any]:
+        try:
+            return self._given_estimators()
+        except (TypeError, ValueError):  # fit reports it; clone and repr must still work
+            return {}
+
+    def _summary(self) -> str:
+        raise NotImplementedError
+
+    def _start(
+        self, estimators: Mapping[str, Any], X: Any, y: Any, params: dict[str, Any], scoring: Any
+    ) -> Engine:
+        """Check the parameters and the data that both estimators have, before any training."""
+        check_scalar(self.refit, "refit", (bool, np.bool_))
+        check_scalar(self.verbose, "verbose", Integral, min_val=0)
+        check_scalar(self.n_jobs, "n_jobs", (Integral, type(None)))
+        if not isinstance(self.random_state, Integral | np.random.RandomState | None):
+            raise ValueError(f"random_state must be an int or None, got {self.random_state!r}.")
+        if y is None and get_tags(self).target_tags.required:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        self._scoring = Scoring.resolve(scoring, self.perfect_score, estimators[min(estimators)])
+        data = make_dataset(self, estimators, X, y, params)
+        validate_data(self, data.X, skip_check_array=True)
+        for stale in (self._model_attribute, "_metric"):
+            self.__dict__.pop(stale, None)
+        return Engine(estimators, data, self._scoring, self)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_metric" in vars(self)
+
+    @property
+    def _model(self) -> Any:
+        check_is_fitted(self)
+        if not hasattr(self, self._model_attribute):
+            raise NotFittedError(f"This {type(self).__name__} was not fitted with refit=True.")
+        return getattr(self, self._model_attribute)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The class labels of the refitted classifier."""
+        return self._model.classes_
+
+    predict = _delegate("predict", "The predicted targets.")
+    predict_proba = _delegate("predict_proba", "The probability of each class.")
+    predict_log_proba = _delegate("predict_log_proba", "The log probability of each class.")
+    decision_function = _delegate("decision_function", "The confidence in each class.")
+
+    @available_if(_model_has("fit"))
+    def score(self, X: Any, y: Any = None, **params: Any) -> float:
+        """Score the refitted estimator with ``scoring``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows, in any form that the estimator takes.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
+            Their targets.
+        **params : dict
+            Metadata for the scorer, such as ``sample_weight``.
+
+        Returns
+        -------
+        float
+            The score; higher is better.
+        """
+        model = self._model
+        return self._scoring.call_scorer(model, X, y, route_score_params(self, params))
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Get the routing of metadata to the estimators, the scorer and the splitter.
+
+        Returns
+        -------
+        MetadataRouter
+            The routing.
+        """
+        return build_router(self, self._named_estimators(), self.scoring, self.cv)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if not (estimators := list(self._estimators_if_valid().values())):
+            return tags
+        wrapped = [get_tags(estimator) for estimator in estimators]
+        # Input will do if one estimator takes it: the others fail, and rank last.
+        for name in ("sparse", "allow_nan", "pairwise"):
+            setattr(tags.input_tags, name, any(getattr(t.input_tags, name) for t in wrapped))
+        tags.input_tags.positive_only = all(t.input_tags.positive_only for t in wrapped)
+        tags.target_tags.required |= any(t.target_tags.required for t in wrapped)
+        tags.target_tags.multi_output = all(t.target_tags.multi_output for t in wrapped)
+        if self.refit and {t.estimator_type for t in wrapped} in ({"classifier"}, {"regressor"}):
+            tags.estimator_type = wrapped[0].estimator_type
+            tags.classifier_tags = deepcopy(wrapped[0].classifier_tags)
+            tags.regressor_tags = deepcopy(wrapped[0].regressor_tags)
+        if tags.classifier_tags:
+            multi_label = (t.classifier_tags and t.classifier_tags.multi_label for t in wrapped)
+            tags.classifier_tags.multi_label = all(multi_label)
+        return tags
+
+    def __str__(self) -> str:
+        return self._summary() if self.__sklearn_is_fitted__() else repr(self)
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        """Put the summary above scikit-learn's diagram in a notebook."""
+        bundle = super()._repr_mimebundle_(**kwargs)
+        if self.__sklearn_is_fitted__():
+            bundle["text/plain"] = str(self)
+            bundle["text/html"] = as_html(str(self)) + bundle.get("text/html", "")
+        return bundle

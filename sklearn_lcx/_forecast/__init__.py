@@ -1,0 +1,1 @@
+"""Scores in, a law out. Nothing here knows of estimators or workers."""

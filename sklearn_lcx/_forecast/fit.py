@@ -1,0 +1,154 @@
+"""From scores to a power law."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .cortes import fit_two_lines, spread_around
+from .fit_time import fit_times_law
+from .forecaster import fit_training_curve, fit_with_prior
+from .law import PowerLaw
+from .metric import Metric, resolve_metric
+from .observed import ObservedCurve
+
+MIN_SIZES = 3
+
+
+def fit_power_law(
+    train_sizes: ArrayLike,
+    train_scores: ArrayLike | None,
+    test_scores: ArrayLike,
+    *,
+    scoring: Any = "accuracy",
+    n_test: int | None = None,
+    method: str = "prior",
+    perfect_score: float | None = None,
+    fit_times: ArrayLike | None = None,
+) -> PowerLaw:
+    """Fit ``error = a + b / n**alpha`` to a learning curve that was measured anywhere.
+
+    Parameters
+    ----------
+    train_sizes : array-like of shape (n_sizes,)
+        Numbers of training rows, in any order. At least three must have a test score.
+    train_scores : array-like of shape (n_sizes, n_repeats) or (n_sizes,), or None
+        Scores on the training rows. Forecasts are better with them.
+    test_scores : array-like of shape (n_sizes, n_repeats) or (n_sizes,)
+        Scores on held-out rows; higher is better. NaN marks a cell that was not measured,
+        and rows may differ in length.
+    scoring : str or callable, default="accuracy"
+        The scikit-learn scorer that gave the scores.
+    n_test : int, default=None
+        The number of held-out rows behind the scores. With it, intervals allow for the luck
+        of the test set, which repeats on the same rows do not show.
+    method : {"prior", "cortes"}, default="prior"
+        ``"prior"`` draws on thousands of recorded curves, and is the more accurate.
+        ``"cortes"`` is the procedure of Cortes et al. (1993).
+    perfect_score : float, default=None
+        The score of a model that makes no mistake. A callable ``scoring`` is taken to have 0
+        if its scores are all negative, and otherwise 1.
+    fit_times : array-like of the shape of ``test_scores``, default=None
+        Seconds that each fit took, for :meth:`PowerLaw.predict_fit_time`.
+
+    Returns
+    -------
+    PowerLaw
+        The fitted law.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_lcx import fit_power_law
+    >>> sizes = np.array([100, 200, 400, 800, 1600])
+    >>> law = fit_power_law(sizes, 0.9 + 1 / sizes**0.5, 0.9 - 1 / sizes**0.5)
+    >>> law.predict_error([10_000, np.inf]).round(3)
+    array([0.11, 0.1 ])
+    """
+    check_method(method)
+    sizes = np.asarray(train_sizes, dtype=float)
+    if sizes.ndim != 1 or not (np.isfinite(sizes) & (sizes >= 1)).all():
+        raise ValueError(f"train_sizes must be a list of numbers of rows, got {train_sizes!r}.")
+    if n_test is not None and not n_test >= 1:
+        raise ValueError(f"n_test must be a number of rows, got {n_test!r}.")
+    given = {"test_scores": test_scores, "train_scores": train_scores, "fit_times": fit_times}
+    test, train, seconds = (_by_size(name, values, sizes) for name, values in given.items())
+
+    metric = resolve_metric(scoring, perfect_score, np.hstack([test, train]))
+    metric.check_range(np.hstack([test, train]))
+    measured = np.isfinite(test).any(axis=1)
+    if measured.sum() < MIN_SIZES:
+        raise ValueError(
+            f"A power law needs test_scores at {MIN_SIZES} or more distinct train_sizes, "
+            f"got {measured.sum()}."
+        )
+    curve = observe(np.unique(sizes)[measured], train[measured], test[measured], n_test, metric)
+    _check_direction(curve)
+    return fit_observed(curve, method, seconds[measured])
+
+
+def check_method(method: str) -> None:
+    """Raise unless the method is known."""
+    if method not in ("prior", "cortes"):
+        raise ValueError(f'method must be "prior" or "cortes", got {method!r}.')
+
+
+def observe(
+    sizes: np.ndarray, train: np.ndarray, test: np.ndarray, n_test: float | None, metric: Metric
+) -> ObservedCurve:
+    """Turn tables of scores into a read-only curve of errors."""
+    train, test = (metric.flip(scores).clip(0, metric.worst_error) for scores in (train, test))
+    sizes = sizes.astype(float)
+    for array in (sizes, train, test):
+        array.flags.writeable = False
+    return ObservedCurve(sizes, train, test, n_test or np.inf, metric)
+
+
+def fit_observed(curve: ObservedCurve, method: str, seconds: np.ndarray) -> PowerLaw:
+    """Fit a curve that has been checked already."""
+    if method == "cortes":
+        test, train = fit_two_lines(curve)
+        spread = spread_around(test, curve)
+    else:
+        test, spread = fit_with_prior(curve)
+        train = fit_training_curve(curve, test.asymptote)
+    timed = np.isfinite(seconds).any(axis=1)
+    fit_time = fit_times_law(curve.sizes[timed], seconds[timed]) if timed.any() else None
+    return PowerLaw(method, curve, test, train, spread, fit_time)
+
+
+def _by_size(name: str, values: Any, sizes: np.ndarray) -> np.ndarray:
+    """A table with a row for each distinct size, in order, and NaN where it has no value."""
+    if values is None:
+        return np.full((len(np.unique(sizes)), 1), np.nan)
+    values = values if isinstance(values, list | tuple) else np.atleast_1d(values)
+    if len(values) != len(sizes):
+        raise ValueError(
+            f"{name} must have a row for each of the {len(sizes)} train_sizes, got {len(values)}."
+        )
+    cells: dict[float, list[float]] = {size: [] for size in np.unique(sizes)}
+    for size, row in zip(sizes, values, strict=True):
+        cells[size].extend(np.asarray(row, dtype=float).ravel())
+    table = np.full((len(cells), max(map(len, cells.values()), default=0)), np.nan)
+    for target, row in zip(table, cells.values(), strict=True):
+        target[: len(row)] = row
+    table[np.isinf(table)] = np.nan
+    return table
+
+
+def _check_direction(curve: ObservedCurve) -> None:
+    """Raise if the curves are upside down. A rising test error alone is real, if rare."""
+    test, gap = curve.test, curve.train - curve.test
+    if not (curve.metric.is_bounded and test[-1] > max(test[0], 0.5)):
+        return
+    if curve.has_train:
+        # The training error would start clearly above the test error, and close in on it.
+        noise = np.sqrt(curve.metric.row_variance(test[0]) / curve.sizes[0] / curve.n_repeats[0])
+        is_upside_down = gap.min() > 0 and gap[0] > max(gap[-1], 0.2 * (1 - test[0]), 2 * noise)
+    else:
+        is_upside_down = (np.diff(test) > 0).all() and 1 - test[-1] < 0.8 * (1 - test[0]) < 0.4
+    if is_upside_down:
+        raise ValueError(
+            "These scores get worse with more data, as errors passed as scores do. Pass scores "
+            "(1 - error), with train_scores before test_scores."
+        )

@@ -1,0 +1,41 @@
+"""The default method: what recorded curves did next, unless the measurements leave no doubt."""
+
+import numpy as np
+
+from .least_squares import Law, fit_both_ways
+from .observed import ObservedCurve
+from .prior import predict_law
+from .spread import Spread
+
+# Least squares assumes that the law is exact, which real curves are not. Its standard error
+# is inflated so that it wins only on curves far cleaner than any that was recorded.
+_DISTRUST = 3
+
+
+def fit_with_prior(curve: ObservedCurve) -> tuple[Law, Spread]:
+    """Weigh the prior's law against least squares, by how well each knows the asymptote."""
+    fits = fit_both_ways(curve)
+    law, spread = predict_law(curve, fits)
+    exact = min(fits, key=lambda fit: fit.asymptote_noise)
+    prior_doubt = curve.scale * min(spread.near + spread.below, 0.15)
+    doubt = _DISTRUST * exact.asymptote_noise
+    trust = 1 / (1 + min(doubt / prior_doubt, 1e9) ** 4)
+    blend = Law(*((1 - trust) * np.array(law) + trust * np.array(exact.law)))
+    narrowing = max(1 - trust, min(doubt / prior_doubt, 1), 1e-6)
+    return blend, spread._replace(
+        near=spread.near * narrowing,
+        below=spread.below * narrowing,
+        above=spread.above * narrowing,
+        behind=spread.behind * narrowing,
+    )
+
+
+def fit_training_curve(curve: ObservedCurve, asymptote: float) -> Law:
+    """The training curve's law. Its exponent is 0 if it stands still, as a forest's does."""
+    if not curve.has_train:
+        return Law(asymptote, np.nan, np.nan)
+    exponents = np.linspace(0, 3, 601)
+    decay = 2.0 ** (-exponents[:, None] * curve.octaves)
+    excess = (decay * (curve.train - asymptote)) @ curve.sizes / (decay**2 @ curve.sizes)
+    loss = (asymptote + excess[:, None] * decay - curve.train) ** 2 @ curve.sizes
+    return Law(asymptote, excess[loss.argmin()], exponents[loss.argmin()])

@@ -1,0 +1,355 @@
+"""A fitted power law, and the questions that it answers."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .diagnosis import Diagnosis, diagnose
+from .fit_time import FitTime
+from .least_squares import Law
+from .misfit import find_misfit
+from .observed import ObservedCurve
+from .required_size import SIZES, RequiredSize, first_size
+from .spread import Spread, deviate
+from .text import PrintsSummary, rows
+
+if TYPE_CHECKING:
+    from .._plot.curve import PowerLawDisplay
+
+
+class Interval(NamedTuple):
+    """The two ends of an interval."""
+
+    low: Any
+    high: Any
+
+
+def _tails(confidence_level: float) -> tuple[float, float]:
+    if not 0 < confidence_level < 1:
+        raise ValueError(f"confidence_level must lie between 0 and 1, got {confidence_level!r}.")
+    return (1 - confidence_level) / 2, (1 + confidence_level) / 2
+
+
+def _checked_sizes(sizes: ArrayLike) -> np.ndarray:
+    sizes = np.asarray(sizes, dtype=float)
+    if not (sizes >= 1).all():
+        raise ValueError(f"sizes must be numbers of rows, 1 or more, got {sizes}.")
+    return sizes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PowerLaw(PrintsSummary):
+    """The learning curve ``test error = a + b / n**alpha``, with its uncertainty.
+
+    :func:`fit_power_law` and the estimators create it. An *error* is the scorer's shortfall
+    from its perfect score. Forecasts follow the equation, cut to the metric's range.
+
+    Attributes
+    ----------
+    method : str
+        The method that fitted it.
+    observed : object
+        The measurements: ``sizes``, the tables ``train_errors`` and ``test_errors``, and their
+        means ``train`` and ``test``.
+    """
+
+    method: str
+    observed: ObservedCurve
+    _test: Law
+    _train: Law
+    _spread: Spread
+    _fit_time: FitTime | None = None
+
+    @property
+    def asymptote(self) -> float:
+        """The error with unlimited data, ``a``."""
+        return float(self._test.asymptote)
+
+    @property
+    def amplitude(self) -> float:
+        """The test curve's ``b``; negative if the error is expected to rise."""
+        return float(self._test.excess * self._largest_size**self.exponent)
+
+    @property
+    def exponent(self) -> float:
+        """The test curve's rate of convergence, ``alpha``."""
+        return float(self._test.exponent)
+
+    @property
+    def train_amplitude(self) -> float:
+        """``c`` in ``training error = a - c / n**beta``."""
+        return float(-self._train.excess * self._largest_size**self.train_exponent)
+
+    @property
+    def train_exponent(self) -> float:
+        """``beta`` in ``training error = a - c / n**beta``."""
+        return float(self._train.exponent)
+
+    @cached_property
+    def misfit(self) -> str | None:
+        """Why the power law fits badly, or None if it fits well."""
+        if self.method == "cortes" and not self.observed.train[-3:].any():
+            return "the training error is zero, and the paper's method rests on its rise"
+        return find_misfit(self.observed)
+
+    @property
+    def fits_well(self) -> bool:
+        """Whether the measurements look like a power law."""
+        return self.misfit is None
+
+    @property
+    def _largest_size(self) -> float:
+        return float(self.observed.sizes[-1])
+
+    def _octaves(self, sizes: ArrayLike) -> np.ndarray:
+        # A finite stand-in for infinity keeps an exponent of 0 from giving NaN.
+        return np.minimum(np.log2(_checked_sizes(sizes) / self._largest_size), 1e12)
+
+    def _in_range(self, errors: np.ndarray) -> np.ndarray:
+        return np.clip(errors, 0, self.observed.metric.worst_error)
+
+    def predict_error(self, sizes: ArrayLike) -> np.ndarray:
+        """Forecast the test error.
+
+        Parameters
+        ----------
+        sizes : float or array-like
+            Training sizes; ``numpy.inf`` gives the asymptote.
+
+        Returns
+        -------
+        ndarray
+            The median forecast at each size.
+        """
+        return self._in_range(self._test.at(self._octaves(sizes)))
+
+    def predict_train_error(self, sizes: ArrayLike) -> np.ndarray:
+        """Forecast the training error.
+
+        Parameters
+        ----------
+        sizes : float or array-like
+            Training sizes.
+
+        Returns
+        -------
+        ndarray
+            The forecast at each size; NaN if no training scores were given.
+        """
+        return self._in_range(self._train.at(self._octaves(sizes)))
+
+    def _quantile(self, sizes: ArrayLike, probability: float) -> np.ndarray:
+        resolution = self.observed.resolution
+        ratio = self._spread.ratio(self._octaves(sizes), deviate(probability))
+        return self._in_range((self.predict_error(sizes) + resolution) * ratio - resolution)
+
+    def predict_interval(self, sizes: ArrayLike, confidence_level: float = 0.9) -> Interval:
+        """Bound the expected test error.
+
+        Parameters
+        ----------
+        sizes : float or array-like
+            Training sizes; ``numpy.inf`` bounds the asymptote.
+        confidence_level : float, default=0.9
+            The probability that the interval holds the true error.
+
+        Returns
+        -------
+        low, high : ndarray
+            The ends of the interval at each size.
+        """
+        return Interval(*(self._quantile(sizes, tail) for tail in _tails(confidence_level)))
+
+    def predict_score(self, sizes: ArrayLike) -> np.ndarray:
+        """Forecast the test score: :meth:`predict_error` in the scorer's own units.
+
+        Parameters
+        ----------
+        sizes : float or array-like
+            Training sizes.
+
+        Returns
+        -------
+        ndarray
+            The median forecast at each size.
+        """
+        return self.observed.metric.flip(self.predict_error(sizes))
+
+    def predict_score_interval(self, sizes: ArrayLike, confidence_level: float = 0.9) -> Interval:
+        """Bound the test score: :meth:`predict_interval` in the scorer's own units.
+
+        Parameters
+        ----------
+        sizes : float or array-like
+            Training sizes.
+        confidence_level : float, default=0.9
+            The probability that the interval holds the true score.
+
+        Returns
+        -------
+        low, high : ndarray
+            The ends of the interval at each size.
+        """
+        low, high = self.predict_interval(sizes, confidence_level)
+        return Interval(self.observed.metric.flip(high), self.observed.metric.flip(low))
+
+    def predict_fit_time(self, sizes: ArrayLike) -> np.ndarray:
+        """Forecast the time that one fit takes.
+
+        Parameters
+        ----------
+        sizes : float or array-like
+            Training sizes.
+
+        Returns
+        -------
+        ndarray
+            Seconds at each size, on the machine and the threads that measured the curve.
+        """
+        if self._fit_time is None:
+            raise ValueError("No times were measured: pass fit_times to fit_power_law.")
+        return self._fit_time.at(_checked_sizes(sizes))
+
+    def _check_target(self, target_error: float) -> None:
+        worst = self.observed.metric.worst_error
+        if not (isinstance(target_error, Real) and 0 <= target_error <= worst):
+            raise ValueError(
+                f"target_error must be an error between 0 and {worst:g}, not a score or a "
+                f"percentage; got {target_error!r}."
+            )
+
+    def required_size(self, target_error: float, confidence_level: float = 0.9) -> RequiredSize:
+        """Find how many training rows it takes to reach an error.
+
+        Parameters
+        ----------
+        target_error : float
+            The test error to reach.
+        confidence_level : float, default=0.9
+            The probability that the interval holds the true size.
+
+        Returns
+        -------
+        RequiredSize
+            The size, its interval, and the probability that the target can be reached.
+            No size is below the smallest one measured.
+        """
+        self._check_target(target_error)
+
+        def is_met(probability: float, sizes: np.ndarray) -> np.ndarray:
+            # The bounds fan out backwards as well, which is no evidence of an early success.
+            was_missed = (sizes < self._largest_size) & (sizes <= last_miss)
+            return (self._quantile(sizes, probability) <= target_error) & ~was_missed
+
+        observed = self.observed
+        noise = 2 * np.hypot(observed.test_std, observed.test_set_noise)
+        last_miss = observed.sizes[observed.test - noise > target_error].max(initial=0)
+        lower, upper = _tails(confidence_level)
+        low, size, high = (
+            first_size(partial(is_met, probability), observed.sizes[0])
+            for probability in (lower, 0.5, upper)
+        )
+        ahead = np.append(SIZES[self._largest_size < SIZES], min(size, self._largest_size))
+        ratio = (target_error + observed.resolution) / (
+            self.predict_error(ahead) + observed.resolution
+        )
+        reachable = float(self._spread.probability(self._octaves(ahead), ratio).max())
+        return RequiredSize(target_error, size, low, high, reachable, confidence_level)
+
+    def crossing_size(self, other: "PowerLaw") -> float:
+        """Find the size at which this law and another change places for the last time.
+
+        Parameters
+        ----------
+        other : PowerLaw
+            A law for the same metric.
+
+        Returns
+        -------
+        float
+            The number of rows; NaN if they do not cross above the smallest sizes measured.
+        """
+
+        def lead(sizes: np.ndarray) -> np.ndarray:
+            return np.sign(self.predict_error(sizes) - other.predict_error(sizes))
+
+        sizes = SIZES[max(self.observed.sizes[0], other.observed.sizes[0]) <= SIZES]
+        leads = lead(sizes)
+        sizes, leads = sizes[leads != 0], leads[leads != 0]
+        changes = np.flatnonzero(np.diff(leads))
+        if not changes.size:
+            return np.nan
+        return first_size(lambda sizes: lead(sizes) == leads[-1], sizes[changes[-1]])
+
+    def diagnose(
+        self,
+        target_error: float | None = None,
+        *,
+        size: float | None = None,
+        baseline_error: float | None = None,
+    ) -> Diagnosis:
+        """Tell whether the problem is bias or variance, and what to try.
+
+        Parameters
+        ----------
+        target_error : float, default=None
+            The error that would be good enough. By default, a quarter of ``baseline_error``.
+        size : float, default=None
+            The training size to judge. By default, the largest one measured.
+        baseline_error : float, default=None
+            The error of a model that ignores the features. By default 0.5 for rates and AUC,
+            and 1 for R2. For other metrics, with no target either, only variance is judged.
+
+        Returns
+        -------
+        Diagnosis
+            The verdict, the numbers behind it and advice. It prints as a paragraph.
+        """
+        if target_error is not None:
+            self._check_target(target_error)
+        size = self._largest_size if size is None else size
+        return diagnose(self, target_error, size, baseline_error)
+
+    def plot(
+        self, *, ax: Any = None, kind: str = "curve", max_size: float | None = None
+    ) -> "PowerLawDisplay":
+        """Draw the measurements, the laws and the forecast.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw. By default, a new figure.
+        kind : {"curve", "loglog"}, default="curve"
+            The errors themselves, or their sum and difference on log-log axes.
+        max_size : float, default=None
+            Where the forecast ends. By default, at 32 times the largest size measured.
+
+        Returns
+        -------
+        PowerLawDisplay
+            The figure, the axes and the artists.
+        """
+        from .._plot.curve import PowerLawDisplay
+
+        return PowerLawDisplay(self).plot(ax=ax, kind=kind, max_size=max_size)
+
+    def __str__(self) -> str:
+        def equation(amplitude: float, exponent: float) -> str:
+            sign = "-" if amplitude < 0 else "+"
+            return f"{self.asymptote:.4g} {sign} {abs(amplitude):.4g} / n^{exponent:.4g}"
+
+        low, high = self.predict_interval(np.inf)
+        lines = [f"test error  = {equation(self.amplitude, self.exponent)}"]
+        if self.observed.has_train:
+            lines.append(f"train error = {equation(-self.train_amplitude, self.train_exponent)}")
+        lines += [
+            f"measured    : {self.observed.test[-1]:.3g} at {rows(self._largest_size)}",
+            f"asymptote   : {self.asymptote:.3g} (90% interval {low:.3g} to {high:.3g})",
+        ]
+        if self.misfit:
+            lines.append(f"The power law fits badly: {self.misfit}.")
+        return "\n".join(lines)

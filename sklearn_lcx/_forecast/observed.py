@@ -1,0 +1,94 @@
+"""A measured learning curve, and its averages over repeats."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .metric import Metric
+
+
+def repeat_difficulty(errors: np.ndarray) -> np.ndarray:
+    """The factor by which each repeat (column) is harder than the average one.
+
+    Folds differ, so an average over some of them cannot be compared with an average over
+    others. The factors come from a two-way fit to the log errors, shrunk towards 1.
+    """
+    seen = np.isfinite(errors)
+    if seen.all() or not (errors > 0).any():
+        return np.ones(errors.shape[1])
+    logs = np.where(seen, np.log(errors + 0.05 * errors[seen].mean()), 0)
+    share = seen / np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    residuals = logs - seen * (share * logs).sum(axis=1, keepdims=True)
+    information = np.diag(seen.sum(axis=0) + 0.5) - seen.T @ share
+    factors = np.exp(np.linalg.solve(information, residuals.sum(axis=0)))
+    return factors / factors.mean()
+
+
+@dataclass(frozen=True, eq=False)
+class ObservedCurve:
+    """Errors of shape (n_sizes, n_repeats) at increasing sizes, NaN where not measured.
+
+    Every size has a test error. ``n_test`` counts the distinct test rows, and is infinite
+    where unknown.
+    """
+
+    sizes: np.ndarray
+    train_errors: np.ndarray
+    test_errors: np.ndarray
+    n_test: float
+    metric: Metric
+
+    @cached_property
+    def n_repeats(self) -> np.ndarray:
+        """Test errors measured at each size."""
+        return np.isfinite(self.test_errors).sum(axis=1)
+
+    @cached_property
+    def test(self) -> np.ndarray:
+        """Mean test error at each size, as if every repeat had been measured there."""
+        weight = np.isfinite(self.test_errors) @ repeat_difficulty(self.test_errors)
+        return np.minimum(np.nansum(self.test_errors, axis=1) / weight, self.metric.worst_error)
+
+    @cached_property
+    def train(self) -> np.ndarray:
+        """Mean training error at each size, with gaps filled in; all NaN if there is none."""
+        counts = np.isfinite(self.train_errors).sum(axis=1)
+        seen = counts > 0
+        if not seen.any():
+            return np.full(len(self.sizes), np.nan)
+        means = np.nansum(self.train_errors[seen], axis=1) / counts[seen]
+        return np.interp(self.octaves, self.octaves[seen], means)
+
+    @property
+    def has_train(self) -> bool:
+        """Whether any training error was measured."""
+        return bool(np.isfinite(self.train[0]))
+
+    @cached_property
+    def test_std(self) -> np.ndarray:
+        """Standard deviation between repeats at each size; 0 where there is one repeat."""
+        squares = np.nansum((self.test_errors - self.test[:, None]) ** 2, axis=1)
+        return np.sqrt(squares / np.maximum(self.n_repeats - 1, 1)) * (self.n_repeats > 1)
+
+    @cached_property
+    def octaves(self) -> np.ndarray:
+        """Doublings from the largest size: 0 there, and negative below it."""
+        return np.log2(self.sizes / self.sizes[-1])
+
+    @cached_property
+    def resolution(self) -> float:
+        """An error too small to tell from zero, which keeps ratios and logarithms finite."""
+        if self.metric.is_bounded:
+            return 2e-4 + min(1 / self.n_test, 0.1)
+        return float(1e-3 * (self.test[-1] or self.test.max()) or 1e-12)
+
+    @cached_property
+    def scale(self) -> float:
+        """The size of the last test error: the unit in which the forecaster works."""
+        return float(self.test[-1] + self.resolution)
+
+    @cached_property
+    def test_set_noise(self) -> float:
+        """Standard error that comes from the finite test set, which repeats do not show."""
+        return float(np.sqrt(self.metric.row_variance(self.scale) / self.n_test))

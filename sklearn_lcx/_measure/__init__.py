@@ -1,0 +1,1 @@
+"""Subsample, fit and score, on workers and through a cache. Nothing here knows of laws."""

@@ -1,0 +1,152 @@
+"""One cell: a candidate trained on one subsample and scored. This is what workers run."""
+
+import time
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import parallel_config
+from joblib.parallel import get_active_backend
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import learning_curve
+from sklearn.utils import get_tags
+
+from .cache import Cache
+from .dataset import Dataset
+from .measurement import Cell, Measurement
+from .scoring import Scored, Scoring
+from .warning_log import record_warnings
+
+_MIN_TRAIN_ROWS_SCORED = 1000
+_LOSSES_KEPT = 2000
+
+
+class Job(NamedTuple):
+    """All that a worker needs for one cell, but the data.
+
+    The first ``min_test_rows`` of ``test_rows`` are scored, and more if mistakes are rare.
+    ``train_rows`` are in sampling order, and ``fit_rows`` in the order that the model sees.
+    """
+
+    cell: Cell
+    estimator: Any
+    scoring: Scoring
+    train_rows: np.ndarray
+    fit_rows: np.ndarray
+    test_rows: np.ndarray
+    min_test_rows: int
+    key: Any
+
+
+@dataclass
+class _Trial(BaseEstimator):
+    """The estimator and the scorer that ``learning_curve`` is given.
+
+    Standing in for the candidate spares its metadata a second routing. Standing in for the
+    scorer bounds the rows scored: it is called for the test rows, then the training rows.
+    """
+
+    job: Job
+    data: Dataset
+    model: Any = None
+    n_test: int = 0
+    test: Scored = field(default_factory=lambda: Scored(np.nan))
+    score_time: float = 0.0
+
+    def __sklearn_clone__(self) -> "_Trial":
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self.job.estimator)
+
+    def fit(self, X: Any, y: Any = None) -> "_Trial":
+        params = self.data.take_params(self.data.fit_params[self.job.cell.name], self.job.fit_rows)
+        self.model = clone(self.job.estimator)
+        self.model.fit(X, y, **params)
+        return self
+
+    def score_next(self, X: Any, y: Any = None) -> float:
+        start = time.perf_counter()
+        score = self._score_train() if self.n_test else self._score_test(X, y)
+        self.score_time += time.perf_counter() - start
+        return score
+
+    def _score_test(self, X: Any, y: Any) -> float:
+        job = self.job
+        rows = job.test_rows[: job.min_test_rows]
+        params = self.data.take_params(self.data.score_params, rows)
+        self.test = job.scoring.score(self.model, X, y, params)
+        while len(rows) < min(job.scoring.test_rows_needed(self.test.score), len(job.test_rows)):
+            rows = job.test_rows[: 4 * len(rows)]
+            self.test = job.scoring.score_rows(self.model, self.data, rows, job.fit_rows)
+        if not np.isfinite(self.test.score):
+            raise ValueError(f"The test score is {self.test.score}.")
+        self.n_test = len(rows)
+        return self.test.score
+
+    def _score_train(self) -> float:
+        job = self.job
+        n_rows = self.n_test // 4 if job.scoring.scorer == "accuracy" else self.n_test
+        rows = job.train_rows[: max(n_rows, _MIN_TRAIN_ROWS_SCORED)]
+        score = job.scoring.score_rows(self.model, self.data, rows, job.fit_rows).score
+        return score if np.isfinite(score) else np.nan
+
+
+def _measure(job: Job, data: Dataset) -> Measurement:
+    trial = _Trial(job, data)
+    _, train_score, test_score, fit_time, _ = learning_curve(
+        trial,
+        data.X,
+        data.y,
+        cv=[(job.fit_rows, job.test_rows[: job.min_test_rows])],
+        train_sizes=[len(job.fit_rows)],
+        scoring=_Trial.score_next,
+        n_jobs=1,
+        error_score="raise",
+        return_times=True,
+    )
+    losses = None if trial.test.row_losses is None else trial.test.row_losses[:_LOSSES_KEPT].copy()
+    return Measurement(
+        job.cell,
+        train_score.item(),
+        test_score.item(),
+        fit_time.item(),
+        trial.score_time,
+        trial.n_test,
+        losses,
+        is_constant=trial.test.is_constant or train_score.item() == test_score.item() < 1,
+    )
+
+
+def describe_exception(error: BaseException) -> str:
+    """An exception as one message."""
+    # learning_curve claims a bad parameter as its own, and keeps the original as the cause.
+    if "of learning_curve must be" in str(error) and error.__cause__:
+        error = error.__cause__
+    return f"{type(error).__name__}: {error}"
+
+
+def dask_client() -> Any:
+    """The client behind joblib's active back end, if that is dask."""
+    return getattr(get_active_backend()[0], "client", None)
+
+
+def run_job(job: Job, data: Dataset, cache: Cache | None) -> Measurement:
+    """Measure one cell. A failure is a result like any other."""
+
+    def measure() -> Measurement:
+        # Even at n_jobs=1, dask would run learning_curve's fit elsewhere, and lose the trial.
+        here = parallel_config("threading") if dask_client() else nullcontext()
+        with here, record_warnings() as caught:
+            measurement = _measure(job, data)
+        return replace(measurement, warnings=tuple(dict.fromkeys(caught)))
+
+    start = time.perf_counter()
+    try:
+        return replace(cache.get(job.key, measure), cell=job.cell) if cache else measure()
+    except Exception as error:
+        seconds = time.perf_counter() - start
+        is_fatal = type(error).__name__ == "InvalidParameterError"  # its class is private
+        cause = describe_exception(error)
+        return Measurement(job.cell, fit_time=seconds, failure=cause, is_fatal=is_fatal)

@@ -1,0 +1,171 @@
+"""The measuring engine that the curve and the selectors share."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.exceptions import FitFailedWarning
+from sklearn.utils import _safe_indexing, check_random_state, get_tags
+
+from .cache import Cache
+from .cell import Job
+from .dataset import Dataset
+from .fingerprint import fingerprint
+from .measurement import Cell, Measurement
+from .pool import Pool
+from .progress import Progress
+from .scoring import MAX_TEST_ROWS, Scoring
+from .subsampling import Subsampler
+from .warning_log import record_warnings, warn_once_each
+
+_MAX_SEED = 2**31 - 1
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    """A clone in which every unset ``random_state``, however deep, is set."""
+    unset = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return clone(estimator).set_params(**{name: seed + k for k, name in enumerate(sorted(unset))})
+
+
+class Engine:
+    """Measures cells of named estimators on one data set.
+
+    ``options`` has ``cv``, ``memory``, ``n_jobs``, ``random_state`` and ``verbose``.
+    """
+
+    def __init__(
+        self, estimators: Mapping[str, Any], data: Dataset, scoring: Scoring, options: Any
+    ) -> None:
+        self.estimators, self.data, self.scoring = estimators, data, scoring
+        if any(get_tags(one).input_tags.pairwise for one in estimators.values()):
+            data.check_is_kernel()
+        self._cache = Cache.open(options.memory, data)
+        if self._cache and options.random_state is None:
+            self._seed = int(self._cache.data_key[:7], 16)  # a second run must draw the same rows
+        else:
+            self._seed = int(check_random_state(options.random_state).randint(_MAX_SEED // 2))
+        self.rows = Subsampler(data, options.cv, classifier=scoring.classifier, seed=self._seed)
+        self._min_test_rows = scoring.min_test_rows(self.rows.rarest_share)
+        self._pool = Pool(data, self._cache, options.n_jobs)
+        self.progress = Progress(enabled=bool(options.verbose))
+        self._fingerprints: dict[str, str] = {}
+        self._seeded: dict[tuple[str, int], Any] = {}
+        self.measurements: list[Measurement] = []
+
+    @property
+    def n_workers(self) -> int:
+        """The number of cells that can run at once."""
+        return self._pool.n_workers
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Keep the workers and the progress bar up, and report each warning once at the end."""
+        with record_warnings() as caught, self._pool, self.progress:
+            yield
+        caught += [warning for one in self.measurements for warning in one.warnings]
+        warn_once_each(caught, stacklevel=4)
+
+    def measure(
+        self,
+        costs: Mapping[Cell, float],
+        later: float = 0.0,
+        may_start: Callable[[Cell], bool] | None = None,
+    ) -> list[Measurement]:
+        """Measure cells, the costliest first. ``later`` is the cost expected after these.
+
+        ``may_start`` is asked as each cell's turn comes, and can veto it.
+        """
+        cells = sorted(costs, key=lambda cell: (-costs[cell], cell))
+        self.progress.expect(sum(costs.values()) + later)
+        done = {}
+        for measurement in self._pool.run(map(self._job, filter(may_start, cells))):
+            done[measurement.cell] = measurement
+            self.measurements.append(measurement)
+            self.progress.advance(costs[measurement.cell])
+        return [done[cell] for cell in sorted(done)]
+
+    def _test_rows(self, cell: Cell) -> np.ndarray:
+        """The rows on which a cell may be scored, in order."""
+        limit = max(MAX_TEST_ROWS, self._min_test_rows)
+        spare_after = cell.size if cell.n_test else None
+        return self.rows.test_rows(cell.repeat, limit, spare_after=spare_after)
+
+    def count_test_rows(self, measurements: Sequence[Measurement]) -> int:
+        """The number of distinct rows that some measurements were tested on."""
+        tested = [self._test_rows(one.cell)[: one.n_test] for one in measurements]
+        return len(np.unique(np.concatenate(tested)))
+
+    def baseline_score(self) -> float | None:
+        """The score of a model that ignores the features, if a named scorer can give one."""
+        if not isinstance(self.scoring.scorer, str) or self.data.y is None:
+            return None
+        rows = self.rows.train_rows(2 * self._min_test_rows, 0)
+        X, y = np.zeros((len(rows), 1)), _safe_indexing(self.data.y, rows)
+        params = self.data.take_params(self.data.score_params, rows)
+        dummy = DummyClassifier() if self.scoring.classifier else DummyRegressor()
+        with record_warnings(), suppress(TypeError, ValueError):  # a target it cannot take
+            dummy.fit(X, y, sample_weight=params.get("sample_weight"))
+            return self.scoring.score(dummy, X, y, params).score
+        return None
+
+    def _job(self, cell: Cell) -> Job:
+        name, size, repeat, n_test = cell
+        if (name, repeat) not in self._seeded:
+            self._seeded[name, repeat] = _seeded(self.estimators[name], self._seed + 100 * repeat)
+        train_rows = self.rows.train_rows(size, repeat)
+        rows = (train_rows, self.rows.in_fit_order(train_rows), self._test_rows(cell))
+        n_test = max(n_test, self._min_test_rows)
+        key = self._cache and (self._fingerprint(name), self._scoring_key, repeat, rows, n_test)
+        return Job(cell, self._seeded[name, repeat], self.scoring, *rows, n_test, key)
+
+    def _fingerprint(self, name: str) -> str:
+        if name not in self._fingerprints:
+            estimator = _seeded(self.estimators[name], self._seed)
+            self._fingerprints[name] = fingerprint(estimator, self.data.fit_params[name])
+        return self._fingerprints[name]
+
+    @cached_property
+    def _scoring_key(self) -> str:
+        return fingerprint(self.scoring, self.data.score_params)
+
+    def refit(self, name: str, size: int | None = None) -> Any:
+        """Train one estimator on all the rows, or on a subsample of them."""
+        model = _seeded(self.estimators[name], self._seed)
+        X, y, params, rows = self.data.X, self.data.y, self.data.fit_params[name], None
+        if size is not None:
+            rows = self.rows.in_fit_order(self.rows.train_rows(size, 0))
+            (X, y), params = self.data.take(rows, model, rows), self.data.take_params(params, rows)
+
+        def fit() -> Any:
+            model.fit(X, y, **params)
+            return model
+
+        return self._cache.get((self._fingerprint(name), rows), fit) if self._cache else fit()
+
+
+def describe_failures(measurements: Sequence[Measurement]) -> str:
+    """The sizes at which each estimator failed, with the cause at the largest."""
+    failed: dict[str, list[Measurement]] = {}
+    for one in sorted(measurements, key=lambda one: one.cell):
+        if one.failure:
+            failed.setdefault(one.cell.name, []).append(one)
+    return "\n".join(
+        f"{name}, at sizes {sorted({one.cell.size for one in cells})}: {cells[-1].failure}"
+        for name, cells in failed.items()
+    )
+
+
+def warn_of_failures(measurements: Sequence[Measurement]) -> None:
+    """One warning for all the cells that were skipped."""
+    if n_failed := sum(one.failure is not None for one in measurements):
+        summary = f"{n_failed} of {len(measurements)} fits failed and were skipped."
+        warnings.warn(f"{summary}\n{describe_failures(measurements)}", FitFailedWarning, 3)

@@ -1,0 +1,1 @@
+"""Displays of laws. Nothing here measures."""
