@@ -1,10 +1,9 @@
 """Extrapolate learning curves, and choose models from cheap fits on small subsamples."""
 
 from ._estimators.curve import PowerLawLearningCurve
+from ._estimators.law import PowerLaw, fit_power_law
 from ._estimators.selector import ClassifierSelector, RegressorSelector
 from ._forecast.diagnosis import Diagnosis
-from ._forecast.fit import fit_power_law
-from ._forecast.law import PowerLaw
 from ._forecast.required_size import RequiredSize
 from ._plot.curve import PowerLawDisplay
 from ._plot.race import RaceDisplay

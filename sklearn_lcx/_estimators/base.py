@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._forecast.text import as_html
 from .._measure.dataset import build_router, make_dataset, route_score_params
 from .._measure.engine import Engine
-from .._measure.scoring import Scoring
+from .._measure.scoring import Scorer
 
 
 def _model_has(method: str) -> Callable[["MeasuringEstimator"], bool]:
@@ -85,12 +85,12 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        self._scoring = Scoring.resolve(scoring, self.perfect_score, estimators[min(estimators)])
+        self._scorer = Scorer.resolve(scoring, self.perfect_score, estimators[min(estimators)])
         data = make_dataset(self, estimators, X, y, params)
         validate_data(self, data.X, skip_check_array=True)
         for stale in (self._model_attribute, "_metric"):
             self.__dict__.pop(stale, None)
-        return Engine(estimators, data, self._scoring, self)
+        return Engine(estimators, data, self._scorer, self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_metric" in vars(self)
@@ -131,7 +131,7 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
             The score; higher is better.
         """
         model = self._model
-        return self._scoring.call_scorer(model, X, y, route_score_params(self, params))
+        return self._scorer.call_scorer(model, X, y, route_score_params(self, params))
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Get the routing of metadata to the estimators, the scorer and the splitter.

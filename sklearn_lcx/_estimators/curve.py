@@ -12,12 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._forecast.diagnosis import Diagnosis
 from .._forecast.fit import MIN_SIZES, check_method, fit_observed, observe
-from .._forecast.law import PowerLaw
 from .._forecast.text import rows
 from .._measure.dataset import check_estimator_instance
 from .._measure.engine import describe_failures, warn_of_failures
 from .._measure.measurement import Cell, MeasurementError, tabulate
 from .base import MeasuringEstimator
+from .law import PowerLaw, as_power_law
 
 
 def _ask_law(method: Callable) -> Any:
@@ -184,15 +184,14 @@ class PowerLawLearningCurve(MeasuringEstimator):
                 raise MeasurementError(
                     f"No fit on a whole training split succeeded.\n{describe_failures(measured)}"
                 )
-            metric = engine.scoring.metric_of([train, test])
+            metric = engine.scorer.metric_of([train, test])
             baseline_score = engine.baseline_score()
             if self.refit:
                 self.estimator_ = engine.refit(name)
 
         n_test = engine.count_test_rows([one for one in measured if one.cell.size == sizes[-1]])
-        self.law_ = fit_observed(
-            observe(sizes, train, test, n_test, metric), self.method, fit_times
-        )
+        observed = observe(sizes, train, test, n_test, metric)
+        self.law_ = as_power_law(fit_observed(observed, self.method, fit_times))
         self.asymptote_, self.amplitude_ = self.law_.asymptote, self.law_.amplitude
         self.exponent_ = self.law_.exponent
         self.train_sizes_, self.train_scores_, self.test_scores_ = sizes, train, test

@@ -10,7 +10,7 @@ from sklearn.model_selection import ParameterGrid
 from .._measure.dataset import check_estimator_instance
 
 
-class Candidate(NamedTuple):
+class Setting(NamedTuple):
     """An estimator, and the settings from the grid that it was given."""
 
     estimator: Any
@@ -41,7 +41,7 @@ def check_named(estimators: Any, reserved: Collection[str]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def expand(named: dict[str, Any], param_grid: Any) -> dict[str, Candidate]:
+def expand(named: dict[str, Any], param_grid: Any) -> dict[str, Setting]:
     """One candidate for each setting of each estimator's own part of the grid."""
     grids = [param_grid or {}] if isinstance(param_grid, Mapping | None) else param_grid
     if not (isinstance(grids, list | tuple) and all(isinstance(g, Mapping) for g in grids)):
@@ -54,7 +54,7 @@ def expand(named: dict[str, Any], param_grid: Any) -> dict[str, Candidate]:
                 f"name among {sorted(named)}."
             )
 
-    candidates: dict[str, Candidate] = {}
+    candidates: dict[str, Setting] = {}
     for name, estimator in named.items():
         own = [{k: v for k, v in grid.items() if k.startswith(f"{name}__")} for grid in grids]
         own = [part for part, grid in zip(own, grids, strict=True) if part or not grid]
@@ -65,7 +65,7 @@ def expand(named: dict[str, Any], param_grid: Any) -> dict[str, Candidate]:
             while label in candidates:  # distinct values can print alike
                 label += "'"
             configured = clone(estimator).set_params(**clone(settings, safe=False))
-            candidates[label] = Candidate(configured, params)
+            candidates[label] = Setting(configured, params)
     return candidates
 
 

@@ -12,7 +12,7 @@ from .._measure.measurement import Cell, Measurement, MeasurementError
 from .._race.race import Plan, Race
 
 
-class Steward:
+class Scheduler:
     """Carries out a race's plans until ``deadline``, a time on ``time.perf_counter``."""
 
     def __init__(self, race: Race, engine: Engine, *, refit: bool, deadline: float) -> None:
@@ -28,7 +28,7 @@ class Steward:
         while True:
             while (plan := race.plan(self._seconds_left())).cells:
                 self._measure(plan)
-            if not race.runners:
+            if not race.candidates:
                 failures = describe_failures(self._engine.measurements)
                 raise MeasurementError(f"Every candidate failed.\n{failures}")
             if not self._refit:
@@ -36,9 +36,9 @@ class Steward:
             name = race.leader()
             size = self._refit_size(name)
             try:
-                return self._engine.refit(name, size), size or race.course.n_rows
+                return self._engine.refit(name, size), size or race.schedule.n_rows
             except Exception as error:  # the next best is better than nothing
-                cell = Cell(name, race.course.n_rows, 0)
+                cell = Cell(name, race.schedule.n_rows, 0)
                 failure = Measurement(cell, failure=describe_exception(error), is_fatal=True)
                 self._engine.measurements.append(failure)
                 race.record([failure])
@@ -49,7 +49,7 @@ class Steward:
     def _may_start(self, cell: Cell) -> bool:
         """Until one fit has succeeded there is nothing to return, so the budget must give."""
         unrecorded = self._engine.measurements[self._n_recorded :]
-        has_answer = self._race.runners or any(one.failure is None for one in unrecorded)
+        has_answer = self._race.candidates or any(one.failure is None for one in unrecorded)
         return not has_answer or self._race.seconds(cell) <= self._seconds_left()
 
     def _affordable(self, costs: dict[Cell, float]) -> dict[Cell, float]:
@@ -76,8 +76,8 @@ class Steward:
         self._ahead |= {one.cell: one for one in measured}
         shown = list(self._ahead) if race.timed else plan.cells
         race.record([self._ahead.pop(cell) for cell in shown if cell in self._ahead])
-        if self._refit and race.runners and (has_budget or engine.progress.enabled):
-            refit = race.runners[race.leader()].fit_time.at(race.course.n_rows)
+        if self._refit and race.candidates and (has_budget or engine.progress.enabled):
+            refit = race.candidates[race.leader()].fit_time.at(race.schedule.n_rows)
             self._kept_for_refit = min(float(refit), self._budget / 2)
 
     def _fill_idle_workers(self, costs: dict[Cell, float], likely: list[Cell]) -> dict[Cell, float]:
@@ -97,16 +97,16 @@ class Steward:
         """None for all the rows, or else the most that the time left allows."""
         if np.isinf(self._deadline):
             return None
-        runner, course = self._race.runners[name], self._race.course
+        candidate, schedule = self._race.candidates[name], self._race.schedule
         left = self._deadline - time.perf_counter()
         # Where time is nearly all overhead, fewer rows would cost accuracy and save nothing.
-        left = max(left, 1.5 * float(runner.fit_time.at(runner.size)), 0.05 * self._budget)
-        if runner.fit_time.at(course.n_rows) <= left:
+        left = max(left, 1.5 * float(candidate.fit_time.at(candidate.size)), 0.05 * self._budget)
+        if candidate.fit_time.at(schedule.n_rows) <= left:
             return None
-        sizes = np.geomspace(runner.size, course.capacities[0], 50).round()
-        size = int(sizes[runner.fit_time.at(sizes) <= left].max(initial=runner.size))
+        sizes = np.geomspace(candidate.size, schedule.capacities[0], 50).round()
+        size = int(sizes[candidate.fit_time.at(sizes) <= left].max(initial=candidate.size))
         warnings.warn(
-            f"time_budget left too little time to refit {name} on all {course.n_rows:,} rows, "
+            f"time_budget left too little time to refit {name} on all {schedule.n_rows:,} rows, "
             f"so best_estimator_ was trained on {size:,}.",
             stacklevel=2,
         )

@@ -3,23 +3,21 @@
 import time
 from collections.abc import Callable, Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_scalar, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._forecast.law import PowerLaw
 from .._measure.engine import warn_of_failures
+from .._plot.race import RaceDisplay
 from .._race.race import Race
-from .._race.schedule import Course
+from .._race.schedule import Schedule
 from .._race.standings import format_standings, names_with_status, standings
 from .base import MeasuringEstimator
 from .grid import check_named, expand
-from .scheduler import Steward
-
-if TYPE_CHECKING:
-    from .._plot.race import RaceDisplay
+from .law import PowerLaw, as_power_law
+from .scheduler import Scheduler
 
 _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on subsamples.
 
@@ -150,8 +148,8 @@ class _Selector(MeasuringEstimator):
         return check_named(self.estimators, reserved=super().get_params(deep=False))
 
     def _named_estimators(self) -> Mapping[str, Any]:
-        candidates = expand(self._given_estimators(), self.param_grid)
-        return {name: candidate.estimator for name, candidate in candidates.items()}
+        settings = expand(self._given_estimators(), self.param_grid)
+        return {name: setting.estimator for name, setting in settings.items()}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Get the parameters.
@@ -224,8 +222,8 @@ class _Selector(MeasuringEstimator):
         """
         start = time.perf_counter()
         self._check_parameters()
-        candidates = expand(self._given_estimators(), self.param_grid)
-        estimators = {name: candidate.estimator for name, candidate in candidates.items()}
+        settings = expand(self._given_estimators(), self.param_grid)
+        estimators = {name: setting.estimator for name, setting in settings.items()}
         scoring = self._default_scoring if self.scoring is None else self.scoring
         engine = self._start(estimators, X, y, params, scoring)
 
@@ -235,27 +233,29 @@ class _Selector(MeasuringEstimator):
         top = int(min(rows.common_capacity(), target))
         race = Race(
             estimators,
-            Course(n_rows, top, rows.smallest_size, capacities, timed=self.cost == "time"),
-            engine.scoring.metric_of,
+            Schedule(n_rows, top, rows.smallest_size, capacities, timed=self.cost == "time"),
+            engine.scorer.metric_of,
             target=target,
             tol=self.tol,
         )
         deadline = start + (self.time_budget or np.inf)
         with engine.running():
-            model, self.refit_size_ = Steward(
+            model, self.refit_size_ = Scheduler(
                 race, engine, refit=self.refit, deadline=deadline
             ).run()
         if self.refit:
             self.best_estimator_ = model
 
         self._race, self._metric = race, race.metric
-        self._grid_params = {name: candidate.params for name, candidate in candidates.items()}
+        self._grid_params = {name: setting.params for name, setting in settings.items()}
         self.results_ = self.rank_at(target)
         self.best_name_ = self.results_["name"][0]
         self.best_params_ = self._grid_params[self.best_name_]
         self.best_score_ = float(race.metric.flip(self.results_["forecast"][0]))
         self.laws_: dict[str, PowerLaw] = {
-            name: race.runners[name].law for name in self.results_["name"] if name in race.runners
+            name: as_power_law(race.candidates[name].law)
+            for name in self.results_["name"]
+            if name in race.candidates
         }
         self.ties_ = names_with_status(self.results_, "tied")
         self.unsettled_ = names_with_status(self.results_, "unsettled")
@@ -278,7 +278,7 @@ class _Selector(MeasuringEstimator):
             A table like ``results_``. Candidates that stopped early have wide intervals.
         """
         check_is_fitted(self)
-        table = standings(self._race, _resolve_size(size, self._race.course.n_rows, "size"))
+        table = standings(self._race, _resolve_size(size, self._race.schedule.n_rows, "size"))
         return table | {"params": np.array([self._grid_params[name] for name in table["name"]])}
 
     def crossing_size(self, first: str, second: str) -> float:
@@ -299,7 +299,7 @@ class _Selector(MeasuringEstimator):
             raise ValueError(f"{unknown.pop()!r} is not among the measured {list(self.laws_)}.")
         return self.laws_[first].crossing_size(self.laws_[second])
 
-    def plot(self, *, ax: Any = None) -> "RaceDisplay":
+    def plot(self, *, ax: Any = None) -> RaceDisplay:
         """Draw every candidate's curve, where it stopped, the crossings and the winner.
 
         Parameters
@@ -312,10 +312,8 @@ class _Selector(MeasuringEstimator):
         RaceDisplay
             The figure, the axes and the artists.
         """
-        from .._plot.race import RaceDisplay
-
         check_is_fitted(self)
-        target, n_rows = self._race.target, self._race.course.n_rows
+        target, n_rows = self._race.target, self._race.schedule.n_rows
         return RaceDisplay(self.laws_, 16 * n_rows if np.isinf(target) else target).plot(ax=ax)
 
     def __sklearn_tags__(self) -> Tags:

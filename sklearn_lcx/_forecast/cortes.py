@@ -3,7 +3,7 @@
 import numpy as np
 
 from .forecaster import fit_with_prior
-from .least_squares import Law
+from .least_squares import Coefficients
 from .observed import ObservedCurve
 from .spread import Spread
 
@@ -13,7 +13,7 @@ def sizes_in_use(curve: ObservedCurve) -> np.ndarray:
     return (curve.octaves >= -2.01) | (np.arange(len(curve.sizes))[::-1] < 3)
 
 
-def fit_two_lines(curve: ObservedCurve) -> tuple[Law, Law]:
+def fit_two_lines(curve: ObservedCurve) -> tuple[Coefficients, Coefficients]:
     """The test and training laws, from the curves' difference and their weighted sum."""
     if not curve.has_train:
         raise ValueError('method="cortes" needs train_scores.')
@@ -25,7 +25,9 @@ def fit_two_lines(curve: ObservedCurve) -> tuple[Law, Law]:
         np.polyfit(octaves[has_gap], np.log2(gap[has_gap]), 1) if has_gap.sum() > 1 else (0, 0)
     )
     if slope > -1e-6:  # no closing gap to extrapolate
-        return Law(test.mean(), 0.0, 0.0), Law(test.mean(), train.mean() - test.mean(), 0.0)
+        return Coefficients(test.mean(), 0.0, 0.0), Coefficients(
+            test.mean(), train.mean() - test.mean(), 0.0
+        )
 
     # c * test + b * train is constant for one split of s = b + c: the one with no trend.
     total, decay = 2**level, 2 ** (slope * octaves)
@@ -33,12 +35,12 @@ def fit_two_lines(curve: ObservedCurve) -> tuple[Law, Law]:
     train_share = np.clip(-(trend @ train) / (trend @ gap), 0, 1) if trend @ gap > 0 else 0.5
     asymptote = np.mean(train_share * test + (1 - train_share) * train)
     return (
-        Law(asymptote, total * (1 - train_share), -slope),
-        Law(asymptote, -total * train_share, -slope),
+        Coefficients(asymptote, total * (1 - train_share), -slope),
+        Coefficients(asymptote, -total * train_share, -slope),
     )
 
 
-def spread_around(law: Law, curve: ObservedCurve) -> Spread:
+def spread_around(law: Coefficients, curve: ObservedCurve) -> Spread:
     """The default method's spread, widened on the side where that method expects the truth."""
     default, spread = fit_with_prior(curve)
     octaves = np.array([0, 5])

@@ -1,14 +1,11 @@
 """Tell bias from variance."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .law import Forecast
 from .text import PrintsSummary, paragraph, rows
-
-if TYPE_CHECKING:
-    from .law import PowerLaw
 
 _SHARE_OF_BASELINE = 0.25  # with no target, an error is low under this share of the baseline's
 _LARGE_GAP = 1 / 3  # of the test error
@@ -73,7 +70,7 @@ class Diagnosis(PrintsSummary):
         )
 
 
-def _standard(law: "PowerLaw", target: float | None, baseline: float | None) -> tuple[float, str]:
+def _standard(law: Forecast, target: float | None, baseline: float | None) -> tuple[float, str]:
     """The error that counts as low, and the reason."""
     if target is not None:
         return target, f"your target error of {target:.3g}"
@@ -94,7 +91,7 @@ def _standard(law: "PowerLaw", target: float | None, baseline: float | None) -> 
 
 
 def diagnose(
-    law: "PowerLaw", target_error: float | None, size: float, baseline_error: float | None
+    law: Forecast, target_error: float | None, size: float, baseline_error: float | None
 ) -> Diagnosis:
     """Split the error at ``size`` into what data removes and what stays, and judge both."""
     target, judged_against = _standard(law, target_error, baseline_error)

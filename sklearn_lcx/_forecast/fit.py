@@ -8,63 +8,25 @@ from numpy.typing import ArrayLike
 from .cortes import fit_two_lines, spread_around
 from .fit_time import fit_times_law
 from .forecaster import fit_training_curve, fit_with_prior
-from .law import PowerLaw
+from .law import Forecast
 from .metric import Metric, resolve_metric
 from .observed import ObservedCurve
 
 MIN_SIZES = 3
 
 
-def fit_power_law(
+def fit_scores(
     train_sizes: ArrayLike,
     train_scores: ArrayLike | None,
     test_scores: ArrayLike,
     *,
-    scoring: Any = "accuracy",
-    n_test: int | None = None,
-    method: str = "prior",
-    perfect_score: float | None = None,
-    fit_times: ArrayLike | None = None,
-) -> PowerLaw:
-    """Fit ``error = a + b / n**alpha`` to a learning curve that was measured anywhere.
-
-    Parameters
-    ----------
-    train_sizes : array-like of shape (n_sizes,)
-        Numbers of training rows, in any order. At least three must have a test score.
-    train_scores : array-like of shape (n_sizes, n_repeats) or (n_sizes,), or None
-        Scores on the training rows. Forecasts are better with them.
-    test_scores : array-like of shape (n_sizes, n_repeats) or (n_sizes,)
-        Scores on held-out rows; higher is better. NaN marks a cell that was not measured,
-        and rows may differ in length.
-    scoring : str or callable, default="accuracy"
-        The scikit-learn scorer that gave the scores.
-    n_test : int, default=None
-        The number of held-out rows behind the scores. With it, intervals allow for the luck
-        of the test set, which repeats on the same rows do not show.
-    method : {"prior", "cortes"}, default="prior"
-        ``"prior"`` draws on thousands of recorded curves, and is the more accurate.
-        ``"cortes"`` is the procedure of Cortes et al. (1993).
-    perfect_score : float, default=None
-        The score of a model that makes no mistake. A callable ``scoring`` is taken to have 0
-        if its scores are all negative, and otherwise 1.
-    fit_times : array-like of the shape of ``test_scores``, default=None
-        Seconds that each fit took, for :meth:`PowerLaw.predict_fit_time`.
-
-    Returns
-    -------
-    PowerLaw
-        The fitted law.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from sklearn_lcx import fit_power_law
-    >>> sizes = np.array([100, 200, 400, 800, 1600])
-    >>> law = fit_power_law(sizes, 0.9 + 1 / sizes**0.5, 0.9 - 1 / sizes**0.5)
-    >>> law.predict_error([10_000, np.inf]).round(3)
-    array([0.11, 0.1 ])
-    """
+    scoring: Any,
+    n_test: int | None,
+    method: str,
+    perfect_score: float | None,
+    fit_times: ArrayLike | None,
+) -> Forecast:
+    """Check scores in the forms that ``fit_power_law`` documents, and fit them."""
     check_method(method)
     sizes = np.asarray(train_sizes, dtype=float)
     if sizes.ndim != 1 or not (np.isfinite(sizes) & (sizes >= 1)).all():
@@ -104,7 +66,7 @@ def observe(
     return ObservedCurve(sizes, train, test, n_test or np.inf, metric)
 
 
-def fit_observed(curve: ObservedCurve, method: str, seconds: np.ndarray) -> PowerLaw:
+def fit_observed(curve: ObservedCurve, method: str, seconds: np.ndarray) -> Forecast:
     """Fit a curve that has been checked already."""
     if method == "cortes":
         test, train = fit_two_lines(curve)
@@ -114,7 +76,7 @@ def fit_observed(curve: ObservedCurve, method: str, seconds: np.ndarray) -> Powe
         train = fit_training_curve(curve, test.asymptote)
     timed = np.isfinite(seconds).any(axis=1)
     fit_time = fit_times_law(curve.sizes[timed], seconds[timed]) if timed.any() else None
-    return PowerLaw(method, curve, test, train, spread, fit_time)
+    return Forecast(method, curve, test, train, spread, fit_time)
 
 
 def _by_size(name: str, values: Any, sizes: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
-"""The default method: what recorded curves did next, unless the measurements leave no doubt."""
+"""The default method: what recorded curves did next, unless the measurements are nearly exact."""
 
 import numpy as np
 
-from .least_squares import Law, fit_both_ways
+from .least_squares import Coefficients, fit_both_ways
 from .observed import ObservedCurve
 from .prior import predict_law
 from .spread import Spread
@@ -12,16 +12,16 @@ from .spread import Spread
 _DISTRUST = 3
 
 
-def fit_with_prior(curve: ObservedCurve) -> tuple[Law, Spread]:
+def fit_with_prior(curve: ObservedCurve) -> tuple[Coefficients, Spread]:
     """Weigh the prior's law against least squares, by how well each knows the asymptote."""
     fits = fit_both_ways(curve)
     law, spread = predict_law(curve, fits)
     exact = min(fits, key=lambda fit: fit.asymptote_noise)
-    prior_doubt = curve.scale * min(spread.near + spread.below, 0.15)
-    doubt = _DISTRUST * exact.asymptote_noise
-    trust = 1 / (1 + min(doubt / prior_doubt, 1e9) ** 4)
-    blend = Law(*((1 - trust) * np.array(law) + trust * np.array(exact.law)))
-    narrowing = max(1 - trust, min(doubt / prior_doubt, 1), 1e-6)
+    prior_std = curve.scale * min(spread.near + spread.below, 0.15)
+    exact_std = _DISTRUST * exact.asymptote_noise
+    trust = 1 / (1 + min(exact_std / prior_std, 1e9) ** 4)
+    blend = Coefficients(*((1 - trust) * np.array(law) + trust * np.array(exact.law)))
+    narrowing = max(1 - trust, min(exact_std / prior_std, 1), 1e-6)
     return blend, spread._replace(
         near=spread.near * narrowing,
         below=spread.below * narrowing,
@@ -30,12 +30,12 @@ def fit_with_prior(curve: ObservedCurve) -> tuple[Law, Spread]:
     )
 
 
-def fit_training_curve(curve: ObservedCurve, asymptote: float) -> Law:
+def fit_training_curve(curve: ObservedCurve, asymptote: float) -> Coefficients:
     """The training curve's law. Its exponent is 0 if it stands still, as a forest's does."""
     if not curve.has_train:
-        return Law(asymptote, np.nan, np.nan)
+        return Coefficients(asymptote, np.nan, np.nan)
     exponents = np.linspace(0, 3, 601)
     decay = 2.0 ** (-exponents[:, None] * curve.octaves)
     excess = (decay * (curve.train - asymptote)) @ curve.sizes / (decay**2 @ curve.sizes)
     loss = (asymptote + excess[:, None] * decay - curve.train) ** 2 @ curve.sizes
-    return Law(asymptote, excess[loss.argmin()], exponents[loss.argmin()])
+    return Coefficients(asymptote, excess[loss.argmin()], exponents[loss.argmin()])

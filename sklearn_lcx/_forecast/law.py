@@ -3,22 +3,18 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .diagnosis import Diagnosis, diagnose
 from .fit_time import FitTime
-from .least_squares import Law
+from .least_squares import Coefficients
 from .misfit import find_misfit
 from .observed import ObservedCurve
 from .required_size import SIZES, RequiredSize, first_size
 from .spread import Spread, deviate
 from .text import PrintsSummary, rows
-
-if TYPE_CHECKING:
-    from .._plot.curve import PowerLawDisplay
 
 
 class Interval(NamedTuple):
@@ -42,25 +38,13 @@ def _checked_sizes(sizes: ArrayLike) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PowerLaw(PrintsSummary):
-    """The learning curve ``test error = a + b / n**alpha``, with its uncertainty.
-
-    :func:`fit_power_law` and the estimators create it. An *error* is the scorer's shortfall
-    from its perfect score. Forecasts follow the equation, cut to the metric's range.
-
-    Attributes
-    ----------
-    method : str
-        The method that fitted it.
-    observed : object
-        The measurements: ``sizes``, the tables ``train_errors`` and ``test_errors``, and their
-        means ``train`` and ``test``.
-    """
+class Forecast(PrintsSummary):
+    """A fitted law with its uncertainty: all of the public ``PowerLaw`` that is arithmetic."""
 
     method: str
     observed: ObservedCurve
-    _test: Law
-    _train: Law
+    _test: Coefficients
+    _train: Coefficients
     _spread: Spread
     _fit_time: FitTime | None = None
 
@@ -260,7 +244,7 @@ class PowerLaw(PrintsSummary):
         reachable = float(self._spread.probability(self._octaves(ahead), ratio).max())
         return RequiredSize(target_error, size, low, high, reachable, confidence_level)
 
-    def crossing_size(self, other: "PowerLaw") -> float:
+    def crossing_size(self, other: "Forecast") -> float:
         """Find the size at which this law and another change places for the last time.
 
         Parameters
@@ -284,58 +268,6 @@ class PowerLaw(PrintsSummary):
         if not changes.size:
             return np.nan
         return first_size(lambda sizes: lead(sizes) == leads[-1], sizes[changes[-1]])
-
-    def diagnose(
-        self,
-        target_error: float | None = None,
-        *,
-        size: float | None = None,
-        baseline_error: float | None = None,
-    ) -> Diagnosis:
-        """Tell whether the problem is bias or variance, and what to try.
-
-        Parameters
-        ----------
-        target_error : float, default=None
-            The error that would be good enough. By default, a quarter of ``baseline_error``.
-        size : float, default=None
-            The training size to judge. By default, the largest one measured.
-        baseline_error : float, default=None
-            The error of a model that ignores the features. By default 0.5 for rates and AUC,
-            and 1 for R2. For other metrics, with no target either, only variance is judged.
-
-        Returns
-        -------
-        Diagnosis
-            The verdict, the numbers behind it and advice. It prints as a paragraph.
-        """
-        if target_error is not None:
-            self._check_target(target_error)
-        size = self._largest_size if size is None else size
-        return diagnose(self, target_error, size, baseline_error)
-
-    def plot(
-        self, *, ax: Any = None, kind: str = "curve", max_size: float | None = None
-    ) -> "PowerLawDisplay":
-        """Draw the measurements, the laws and the forecast.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw. By default, a new figure.
-        kind : {"curve", "loglog"}, default="curve"
-            The errors themselves, or their sum and difference on log-log axes.
-        max_size : float, default=None
-            Where the forecast ends. By default, at 32 times the largest size measured.
-
-        Returns
-        -------
-        PowerLawDisplay
-            The figure, the axes and the artists.
-        """
-        from .._plot.curve import PowerLawDisplay
-
-        return PowerLawDisplay(self).plot(ax=ax, kind=kind, max_size=max_size)
 
     def __str__(self) -> str:
         def equation(amplitude: float, exponent: float) -> str:

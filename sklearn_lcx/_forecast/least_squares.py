@@ -11,7 +11,7 @@ _GRID = np.linspace(-1, 1, 33)
 _TIE_BREAK = 1e-9  # or else rounding would choose among the laws through one or two points
 
 
-class Law(NamedTuple):
+class Coefficients(NamedTuple):
     """``asymptote + excess * (size / largest size measured) ** -exponent``."""
 
     asymptote: float
@@ -26,7 +26,7 @@ class Law(NamedTuple):
 class LeastSquaresFit(NamedTuple):
     """A law, its typical residual, and a pessimistic standard error of its asymptote."""
 
-    law: Law
+    law: Coefficients
     residual: float
     asymptote_noise: float
 
@@ -58,7 +58,7 @@ def fit_least_squares(curve: ObservedCurve, *, with_train: bool) -> LeastSquares
         if loss[max(best - 1, 0) : best + 2].max() < 1.5 * loss[best]:  # a finer grid gains little
             break
         centre, half_width = np.log(exponents[best]), half_width / 16
-    law = Law(float(asymptote[best]), float(excess[best, 0]), float(exponents[best]))
+    law = Coefficients(float(asymptote[best]), float(excess[best, 0]), float(exponents[best]))
     noise = _asymptote_noise(curve, errors, weight, decay[best], excess[best], loss[best])
     return LeastSquaresFit(law, float(np.sqrt(loss[best])), noise)
 

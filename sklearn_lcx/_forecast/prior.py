@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .least_squares import Law, LeastSquaresFit
+from .least_squares import Coefficients, LeastSquaresFit
 from .observed import ObservedCurve
 from .spread import Spread
 
@@ -64,7 +64,7 @@ def describe(curve: ObservedCurve, fits: Sequence[LeastSquaresFit]) -> np.ndarra
     return np.concatenate([squashed, *design])
 
 
-def decode(outputs: Any, test_set: Any, xp: Any = np) -> tuple[Law, Spread]:
+def decode(outputs: Any, test_set: Any, xp: Any = np) -> tuple[Coefficients, Spread]:
     """Turn the network's outputs into a law, in units of the curve's scale, and its spread."""
 
     def between(low: float, high: float, output: Any) -> Any:
@@ -72,7 +72,7 @@ def decode(outputs: Any, test_set: Any, xp: Any = np) -> tuple[Law, Spread]:
 
     level = xp.exp(outputs[0] / 10)
     asymptote = level * (1 + xp.tanh(outputs[1] / 2))
-    law = Law(asymptote, level - asymptote, between(0.2, 2, outputs[2]))
+    law = Coefficients(asymptote, level - asymptote, between(0.2, 2, outputs[2]))
     spread = Spread(
         near=between(0.001, 1, outputs[3]),
         below=between(0.005, 5, outputs[4]),
@@ -101,7 +101,9 @@ def load_weights() -> dict[str, np.ndarray]:
         return {name: stored[name].astype(float) for name in stored if name != "credit"}
 
 
-def predict_law(curve: ObservedCurve, fits: Sequence[LeastSquaresFit]) -> tuple[Law, Spread]:
+def predict_law(
+    curve: ObservedCurve, fits: Sequence[LeastSquaresFit]
+) -> tuple[Coefficients, Spread]:
     """The law that recorded curves of this shape went on to follow, and their spread."""
     outputs = run_networks(describe(curve, fits)[None], load_weights()).mean(axis=0)[0]
     law, spread = decode(outputs, curve.test_set_noise / curve.scale)
@@ -111,4 +113,4 @@ def predict_law(curve: ObservedCurve, fits: Sequence[LeastSquaresFit]) -> tuple[
         0,
         curve.metric.worst_error,
     )
-    return Law(asymptote, level - asymptote, law.exponent), spread
+    return Coefficients(asymptote, level - asymptote, law.exponent), spread

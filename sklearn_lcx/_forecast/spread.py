@@ -38,7 +38,7 @@ class Spread(NamedTuple):
     test_set: Any
 
     def progress(self, octaves: Any, xp: Any = np) -> Any:
-        """The share of the doubt about the asymptote that has built up by a size."""
+        """The share of the uncertainty about the asymptote that has built up by a size."""
         return 1 - xp.exp(-self.rate * octaves.clip(0, None))
 
     def scales(self, octaves: Any, xp: Any = np) -> tuple[Any, Any]:

@@ -15,7 +15,7 @@ from sklearn.utils import get_tags
 from .cache import Cache
 from .dataset import Dataset
 from .measurement import Cell, Measurement
-from .scoring import Scored, Scoring
+from .scoring import Evaluation, Scorer
 from .warning_log import record_warnings
 
 _MIN_TRAIN_ROWS_SCORED = 1000
@@ -31,7 +31,7 @@ class Job(NamedTuple):
 
     cell: Cell
     estimator: Any
-    scoring: Scoring
+    scorer: Scorer
     train_rows: np.ndarray
     fit_rows: np.ndarray
     test_rows: np.ndarray
@@ -51,7 +51,7 @@ class _Trial(BaseEstimator):
     data: Dataset
     model: Any = None
     n_test: int = 0
-    test: Scored = field(default_factory=lambda: Scored(np.nan))
+    test: Evaluation = field(default_factory=lambda: Evaluation(np.nan))
     score_time: float = 0.0
 
     def __sklearn_clone__(self) -> "_Trial":
@@ -76,10 +76,10 @@ class _Trial(BaseEstimator):
         job = self.job
         rows = job.test_rows[: job.min_test_rows]
         params = self.data.take_params(self.data.score_params, rows)
-        self.test = job.scoring.score(self.model, X, y, params)
-        while len(rows) < min(job.scoring.test_rows_needed(self.test.score), len(job.test_rows)):
+        self.test = job.scorer.score(self.model, X, y, params)
+        while len(rows) < min(job.scorer.test_rows_needed(self.test.score), len(job.test_rows)):
             rows = job.test_rows[: 4 * len(rows)]
-            self.test = job.scoring.score_rows(self.model, self.data, rows, job.fit_rows)
+            self.test = job.scorer.score_rows(self.model, self.data, rows, job.fit_rows)
         if not np.isfinite(self.test.score):
             raise ValueError(f"The test score is {self.test.score}.")
         self.n_test = len(rows)
@@ -87,9 +87,9 @@ class _Trial(BaseEstimator):
 
     def _score_train(self) -> float:
         job = self.job
-        n_rows = self.n_test // 4 if job.scoring.scorer == "accuracy" else self.n_test
+        n_rows = self.n_test // 4 if job.scorer.scoring == "accuracy" else self.n_test
         rows = job.train_rows[: max(n_rows, _MIN_TRAIN_ROWS_SCORED)]
-        score = job.scoring.score_rows(self.model, self.data, rows, job.fit_rows).score
+        score = job.scorer.score_rows(self.model, self.data, rows, job.fit_rows).score
         return score if np.isfinite(score) else np.nan
 
 

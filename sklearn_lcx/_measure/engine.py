@@ -19,7 +19,7 @@ from .fingerprint import fingerprint
 from .measurement import Cell, Measurement
 from .pool import Pool
 from .progress import Progress
-from .scoring import MAX_TEST_ROWS, Scoring
+from .scoring import MAX_TEST_ROWS, Scorer
 from .subsampling import Subsampler
 from .warning_log import record_warnings, warn_once_each
 
@@ -43,9 +43,9 @@ class Engine:
     """
 
     def __init__(
-        self, estimators: Mapping[str, Any], data: Dataset, scoring: Scoring, options: Any
+        self, estimators: Mapping[str, Any], data: Dataset, scorer: Scorer, options: Any
     ) -> None:
-        self.estimators, self.data, self.scoring = estimators, data, scoring
+        self.estimators, self.data, self.scorer = estimators, data, scorer
         if any(get_tags(one).input_tags.pairwise for one in estimators.values()):
             data.check_is_kernel()
         self._cache = Cache.open(options.memory, data)
@@ -53,8 +53,8 @@ class Engine:
             self._seed = int(self._cache.data_key[:7], 16)  # a second run must draw the same rows
         else:
             self._seed = int(check_random_state(options.random_state).randint(_MAX_SEED // 2))
-        self.rows = Subsampler(data, options.cv, classifier=scoring.classifier, seed=self._seed)
-        self._min_test_rows = scoring.min_test_rows(self.rows.rarest_share)
+        self.rows = Subsampler(data, options.cv, classifier=scorer.classifier, seed=self._seed)
+        self._min_test_rows = scorer.min_test_rows(self.rows.rarest_share)
         self._pool = Pool(data, self._cache, options.n_jobs)
         self.progress = Progress(enabled=bool(options.verbose))
         self._fingerprints: dict[str, str] = {}
@@ -106,15 +106,15 @@ class Engine:
 
     def baseline_score(self) -> float | None:
         """The score of a model that ignores the features, if a named scorer can give one."""
-        if not isinstance(self.scoring.scorer, str) or self.data.y is None:
+        if not isinstance(self.scorer.scoring, str) or self.data.y is None:
             return None
         rows = self.rows.train_rows(2 * self._min_test_rows, 0)
         X, y = np.zeros((len(rows), 1)), _safe_indexing(self.data.y, rows)
         params = self.data.take_params(self.data.score_params, rows)
-        dummy = DummyClassifier() if self.scoring.classifier else DummyRegressor()
+        dummy = DummyClassifier() if self.scorer.classifier else DummyRegressor()
         with record_warnings(), suppress(TypeError, ValueError):  # a target it cannot take
             dummy.fit(X, y, sample_weight=params.get("sample_weight"))
-            return self.scoring.score(dummy, X, y, params).score
+            return self.scorer.score(dummy, X, y, params).score
         return None
 
     def _job(self, cell: Cell) -> Job:
@@ -124,8 +124,8 @@ class Engine:
         train_rows = self.rows.train_rows(size, repeat)
         rows = (train_rows, self.rows.in_fit_order(train_rows), self._test_rows(cell))
         n_test = max(n_test, self._min_test_rows)
-        key = self._cache and (self._fingerprint(name), self._scoring_key, repeat, rows, n_test)
-        return Job(cell, self._seeded[name, repeat], self.scoring, *rows, n_test, key)
+        key = self._cache and (self._fingerprint(name), self._scorer_key, repeat, rows, n_test)
+        return Job(cell, self._seeded[name, repeat], self.scorer, *rows, n_test, key)
 
     def _fingerprint(self, name: str) -> str:
         if name not in self._fingerprints:
@@ -134,8 +134,8 @@ class Engine:
         return self._fingerprints[name]
 
     @cached_property
-    def _scoring_key(self) -> str:
-        return fingerprint(self.scoring, self.data.score_params)
+    def _scorer_key(self) -> str:
+        return fingerprint(self.scorer, self.data.score_params)
 
     def refit(self, name: str, size: int | None = None) -> Any:
         """Train one estimator on all the rows, or on a subsample of them."""

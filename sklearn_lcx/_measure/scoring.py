@@ -58,7 +58,7 @@ _ROW_WISE = {
 }
 
 
-class Scored(NamedTuple):
+class Evaluation(NamedTuple):
     """A score and, for a row-wise metric, what the predictions behind it showed."""
 
     score: float
@@ -79,15 +79,15 @@ def name_default_scoring(estimator: Any) -> str | None:
 
 
 @dataclass(frozen=True)
-class Scoring:
+class Scorer:
     """A scorer, by name where it has one, and the metric that it measures where that is known."""
 
-    scorer: Any
+    scoring: Any
     metric: Metric | None
     classifier: bool
 
     @classmethod
-    def resolve(cls, scoring: Any, perfect_score: float | None, estimator: Any) -> "Scoring":
+    def resolve(cls, scoring: Any, perfect_score: float | None, estimator: Any) -> "Scorer":
         """Check the user's ``scoring``."""
         if isinstance(scoring, str) and scoring not in get_scorer_names():
             raise ValueError(f"scoring={scoring!r} is not in sklearn.metrics.get_scorer_names().")
@@ -102,14 +102,14 @@ class Scoring:
     def metric_of(self, scores: Any) -> Metric:
         """The metric, checked against the scores measured, or else inferred from them."""
         metric = self.metric or resolve_metric(
-            self.scorer, None, scores, classifier=self.classifier
+            self.scoring, None, scores, classifier=self.classifier
         )
         metric.check_range(scores)
         return metric
 
     def min_test_rows(self, rarest_share: float) -> int:
         """The fewest test rows to score: all but accuracy hinge on the rarest class."""
-        if self.scorer == "accuracy":
+        if self.scoring == "accuracy":
             return MIN_TEST_ROWS
         return max(MIN_TEST_ROWS, int(_RARE_ROWS_NEEDED / max(rarest_share, 1e-9)))
 
@@ -118,9 +118,9 @@ class Scoring:
         is_rate = self.metric.is_bounded if self.metric else self.classifier and 0 <= score <= 1
         return _MISTAKES_NEEDED / max(1 - score, 1e-9) if is_rate else 0
 
-    def score(self, model: Any, X: Any, y: Any, params: dict) -> Scored:
+    def score(self, model: Any, X: Any, y: Any, params: dict) -> Evaluation:
         """Score a model on some rows."""
-        row_wise = _ROW_WISE.get(self.scorer) if isinstance(self.scorer, str) else None
+        row_wise = _ROW_WISE.get(self.scoring) if isinstance(self.scoring, str) else None
         if row_wise and np.ndim(np.asarray(y)):  # not a sparse target
             y, predicted = (np.asarray(a).reshape(len(a), -1) for a in (y, model.predict(X)))
             score = row_wise.sign * row_wise.function(y, predicted, **params)
@@ -128,13 +128,13 @@ class Scoring:
             relative = (
                 (losses / losses.mean()).astype(np.float32) if 0 < losses.mean() < np.inf else None
             )
-            return Scored(float(score), relative, (predicted == predicted[0]).all())
-        return Scored(self.call_scorer(model, X, y, params))
+            return Evaluation(float(score), relative, (predicted == predicted[0]).all())
+        return Evaluation(self.call_scorer(model, X, y, params))
 
     def call_scorer(self, model: Any, X: Any, y: Any, params: dict) -> float:
         """The score, from scikit-learn's own scorer."""
-        scorer = check_scoring(model, self.scorer)
-        if self.scorer == "neg_log_loss":  # the test rows may lack a rare class
+        scorer = check_scoring(model, self.scoring)
+        if self.scoring == "neg_log_loss":  # the test rows may lack a rare class
             options = {"greater_is_better": False, "response_method": "predict_proba"}
             scorer = make_scorer(log_loss, labels=model.classes_, **options)
         arguments = (model, X) if y is None else (model, X, y)
@@ -148,7 +148,7 @@ class Scoring:
 
     def score_rows(
         self, model: Any, data: Dataset, rows: np.ndarray, train_rows: np.ndarray
-    ) -> Scored:
+    ) -> Evaluation:
         """Score some rows of a data set."""
         X, y = data.take(rows, model, train_rows)
         return self.score(model, X, y, data.take_params(data.score_params, rows))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._forecast.law import PowerLaw
+from .._forecast.law import Forecast
 
 MEASURED, EXTRAPOLATED = "-", "--"
 
@@ -20,7 +20,7 @@ def axes_or_new(ax: Any) -> Any:
     return plt.subplots(figsize=(8, 4.8), layout="constrained")[1]
 
 
-def draw_law(ax: Any, law: PowerLaw, predict: Any, max_size: float, **style: Any) -> list[Any]:
+def draw_law(ax: Any, law: Forecast, predict: Any, max_size: float, **style: Any) -> list[Any]:
     """Draw a law solid where it was measured, and dashed beyond."""
     first, last = law.observed.sizes[[0, -1]]
     spans = {MEASURED: (first, last), EXTRAPOLATED: (last, max(last, max_size))}
@@ -31,14 +31,14 @@ def draw_law(ax: Any, law: PowerLaw, predict: Any, max_size: float, **style: Any
     return lines
 
 
-def draw_interval(ax: Any, law: PowerLaw, max_size: float, **style: Any) -> Any:
+def draw_interval(ax: Any, law: Forecast, max_size: float, **style: Any) -> Any:
     """Shade the forecast's 90% interval."""
     last = law.observed.sizes[-1]
     sizes = np.geomspace(last, max(last, max_size), 60)
     return ax.fill_between(sizes, *law.predict_interval(sizes), alpha=0.15, linewidth=0, **style)
 
 
-def label_axes(ax: Any, law: PowerLaw) -> None:
+def label_axes(ax: Any, law: Forecast) -> None:
     """Rows on a log scale, against the law's kind of error."""
     metric = law.observed.metric
     error = f"error ({metric.perfect_score:g} - {metric.name})"

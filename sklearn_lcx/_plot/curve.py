@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._forecast.law import PowerLaw
+from .._forecast.law import Forecast
 from .axes import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, label_axes
 
 
@@ -30,7 +30,7 @@ class PowerLawDisplay:
         The 90% interval of the forecast, for ``kind="curve"``.
     """
 
-    def __init__(self, law: PowerLaw) -> None:
+    def __init__(self, law: Forecast) -> None:
         self.law = law
 
     def plot(self, *, ax: Any = None, kind: str = "curve", max_size: float | None = None) -> Self:

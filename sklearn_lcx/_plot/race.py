@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._forecast.law import PowerLaw
+from .._forecast.law import Forecast
 from .axes import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, label_axes
 
 _N_NAMED = 7  # more colours than this cannot be told apart
@@ -35,7 +35,7 @@ class RaceDisplay:
         Where the winner's law crosses those of the other named candidates.
     """
 
-    def __init__(self, laws: Mapping[str, PowerLaw], max_size: float) -> None:
+    def __init__(self, laws: Mapping[str, Forecast], max_size: float) -> None:
         self.laws = laws
         self.max_size = max_size
 
@@ -90,7 +90,7 @@ class RaceDisplay:
         draw_legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         return self
 
-    def _scale_errors(self, winner: PowerLaw) -> None:
+    def _scale_errors(self, winner: Forecast) -> None:
         """Use a log scale where a linear one would squeeze the contenders together."""
         errors = np.concatenate([law.observed.test for law in self.laws.values()])
         lowest = min(errors.min(), winner.predict_error(self.max_size))

@@ -10,10 +10,10 @@ import numpy as np
 from .._forecast.fit import observe
 from .._forecast.fit_time import FitTime, fit_times_law
 from .._forecast.forecaster import fit_training_curve, fit_with_prior
-from .._forecast.law import PowerLaw
+from .._forecast.law import Forecast
 from .._forecast.metric import Metric
 from .._measure.measurement import Cell, Measurement, tabulate
-from .schedule import Course
+from .schedule import Schedule
 
 _SCORING_SHARE = 0.3  # of the time of a fit, where time is what counts
 _N_OPTIONS = 4  # another repeat, or one, two or three doublings more
@@ -26,7 +26,7 @@ _LEG_ENDS, _EVIDENCE_NEEDED = np.array([16, np.inf]), np.array([1.3, 10])
 _CAUTION = 0.25  # share of the doubt, up to the rows at hand, that counts against a candidate
 
 
-def open_cells(name: str, measurements: Sequence[Measurement], course: Course) -> list[Cell]:
+def open_cells(name: str, measurements: Sequence[Measurement], schedule: Schedule) -> list[Cell]:
     """The next cell at each size from the candidate's largest on, leaving failures behind."""
     if any(one.is_fatal for one in measurements):
         return []
@@ -34,12 +34,12 @@ def open_cells(name: str, measurements: Sequence[Measurement], course: Course) -
     failures = Counter(one.cell.size for one in measurements if one.failure)
     reached = max((one.cell.size for one in measurements if not one.failure), default=0)
     cells = []
-    for size in course.sizes:
-        tolerated = _FAILURES_TOLERATED if size in (reached, course.top) else 1
+    for size in schedule.sizes:
+        tolerated = _FAILURES_TOLERATED if size in (reached, schedule.top) else 1
         if size >= reached and failures[size] < tolerated:
-            untried = (repeat for repeat in course.repeats(size) if (size, repeat) not in tried)
+            untried = (repeat for repeat in schedule.repeats(size) if (size, repeat) not in tried)
             if (repeat := next(untried, None)) is not None:
-                cells.append(course.cell(name, size, repeat))
+                cells.append(schedule.cell(name, size, repeat))
     return cells[:_N_OPTIONS]
 
 
@@ -69,27 +69,27 @@ class Outlook(NamedTuple):
     drift: float
 
 
-class Runner:
+class Candidate:
     """What a candidate's measurements say. At least one of them must have succeeded."""
 
     def __init__(
-        self, measurements: Sequence[Measurement], course: Course, metric: Metric, target: float
+        self, measurements: Sequence[Measurement], schedule: Schedule, metric: Metric, target: float
     ) -> None:
         fields = ("train_score", "test_score", "fit_time", "n_test")
         sizes, train, test, self._fit_times, n_test = tabulate(measurements, fields)
-        self._course = course
+        self._schedule = schedule
         self.size = int(sizes[-1])
         self.n_tested = float(np.nansum(n_test[-1]))
-        self.curve = observe(sizes, train, test, min(self.n_tested, course.n_rows), metric)
+        self.curve = observe(sizes, train, test, min(self.n_tested, schedule.n_rows), metric)
         self._law, self.spread = fit_with_prior(self.curve)
-        self.is_early = self.size <= course.n_rows / 16
+        self.is_early = self.size <= schedule.n_rows / 16
         self.outlook = self.outlook_at(target)
         succeeded = [one for one in measurements if not one.failure]
         self.latest = max(succeeded, key=lambda one: (one.cell.size, -one.cell.repeat))
 
         self._scoring_exponent = _scoring_exponent(succeeded, self.latest)
-        self.options = open_cells(self.latest.cell.name, measurements, course)
-        if course.timed:
+        self.options = open_cells(self.latest.cell.name, measurements, schedule)
+        if schedule.timed:
             self.options = [*map(self._with_affordable_test_set, self.options)]
         self.option_sizes, self.option_n_test = np.zeros((2, _N_OPTIONS))
         self.option_sizes[: len(self.options)] = [cell.size for cell in self.options]
@@ -111,7 +111,7 @@ class Runner:
 
         The lowest raw forecast of far-off errors is usually just the most optimistic mistake.
         """
-        n_rows, width = self._course.n_rows, self.spread.below + self.spread.above
+        n_rows, width = self._schedule.n_rows, self.spread.below + self.spread.above
         sizes = np.minimum(n_rows * np.append(1, _LEG_ENDS), target)
         errors = self._error(sizes)
         gains = -np.diff(errors)
@@ -124,13 +124,13 @@ class Runner:
 
         checkable, drift = self._drift(np.minimum([n_rows, 2 * n_rows], target))
         ranked = credited(self.size) + _CAUTION * width * checkable
-        return Outlook(float(ranked), credited(self._course.top), float(drift))
+        return Outlook(float(ranked), credited(self._schedule.top), float(drift))
 
     @cached_property
-    def law(self) -> PowerLaw:
+    def law(self) -> Forecast:
         """The candidate's power law."""
         train = fit_training_curve(self.curve, self._law.asymptote)
-        return PowerLaw("prior", self.curve, self._law, train, self.spread, self.fit_time)
+        return Forecast("prior", self.curve, self._law, train, self.spread, self.fit_time)
 
     @cached_property
     def fit_time(self) -> FitTime:
@@ -146,7 +146,7 @@ class Runner:
         """Test on as many rows as can be scored in a fraction of the fit's time."""
         fit = self.seconds(cell.size, 0)
         n_test = _SCORING_SHARE * fit / max(self.seconds(cell.size, 1) - fit, 1e-12)
-        return self._course.cell(cell.name, cell.size, cell.repeat, max(n_test, cell.n_test / 4))
+        return self._schedule.cell(cell.name, cell.size, cell.repeat, max(n_test, cell.n_test / 4))
 
     @cached_property
     def option_seconds(self) -> np.ndarray:

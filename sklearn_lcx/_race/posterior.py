@@ -10,7 +10,7 @@ import numpy as np
 
 from .._forecast.observed import repeat_difficulty
 from .._forecast.spread import DEGREES_OF_FREEDOM, expected_excess
-from .candidate import Runner
+from .candidate import Candidate
 
 _LEADER_DOUBT, _DOUBT_DECAY = 2.0, 0.55  # on the forecaster's spread, by place in the race
 _SHARE_OF_GAP = 0.4  # that a model which overfits early on may close, whatever its curve says
@@ -18,14 +18,14 @@ _FIT_NOISE = 0.5  # of the forecaster's spread at the size measured
 _LATE_SURPRISE = 0.6  # 0 if all drift were a wrong slope, which shows early; 1 for a random walk
 
 
-def column(runners: Sequence[Runner], read: Callable[[Runner], Any]) -> np.ndarray:
-    """One value, or one row, for each runner."""
-    return np.array([read(runner) for runner in runners])
+def column(candidates: Sequence[Candidate], read: Callable[[Candidate], Any]) -> np.ndarray:
+    """One value, or one row, for each candidate."""
+    return np.array([read(candidate) for candidate in candidates])
 
 
-def fold_difficulty(runners: Sequence[Runner]) -> np.ndarray:
-    """How hard each runner's folds were, beside those of the one that was tested on the most."""
-    tables = [runner.curve.test_errors for runner in runners]
+def fold_difficulty(candidates: Sequence[Candidate]) -> np.ndarray:
+    """How hard each candidate's folds were, beside those of the one that was tested on the most."""
+    tables = [candidate.curve.test_errors for candidate in candidates]
     starts = np.cumsum([0, *map(len, tables)])
     errors = np.full((starts[-1], max(table.shape[1] for table in tables)), np.nan)
     for start, table in zip(starts, tables, strict=False):
@@ -35,68 +35,76 @@ def fold_difficulty(runners: Sequence[Runner]) -> np.ndarray:
     return difficulty / difficulty[tested.sum(axis=1).argmax()]
 
 
-def _paired_variance(runner: Runner, rival: Runner) -> float:
-    """A runner's half of the variance, on one test row, of its difference from a rival."""
-    alone = float(runner.curve.metric.row_variance(runner.curve.scale))
-    mine, theirs = runner.row_losses, rival.row_losses
-    if mine is None or theirs is None or runner.latest.cell.repeat != rival.latest.cell.repeat:
+def _paired_variance(candidate: Candidate, rival: Candidate) -> float:
+    """A candidate's half of the variance, on one test row, of its difference from a rival."""
+    alone = float(candidate.curve.metric.row_variance(candidate.curve.scale))
+    mine, theirs = candidate.row_losses, rival.row_losses
+    if mine is None or theirs is None or candidate.latest.cell.repeat != rival.latest.cell.repeat:
         return alone / 2
     n_rows = min(len(mine), len(theirs))
     return max(float(np.var(mine[:n_rows] - theirs[:n_rows])) / 2, alone / 20)
 
 
-def paired_noise(runner: Runner, rival: Runner) -> float:
-    """The standard error of the difference between two runners' measured errors."""
-    return (_paired_variance(runner, rival) * (1 / runner.n_tested + 1 / rival.n_tested)) ** 0.5
+def paired_noise(candidate: Candidate, rival: Candidate) -> float:
+    """The standard error of the difference between two candidates' measured errors."""
+    return (
+        _paired_variance(candidate, rival) * (1 / candidate.n_tested + 1 / rival.n_tested)
+    ) ** 0.5
 
 
-def _draws(n_runners: int, n_draws: int) -> np.ndarray:
+def _draws(n_candidates: int, n_draws: int) -> np.ndarray:
     """Fixed draws, whose tails are a little lighter so that their means settle."""
-    return np.random.default_rng(0).standard_t(DEGREES_OF_FREEDOM + 1, (n_runners, n_draws))
+    return np.random.default_rng(0).standard_t(DEGREES_OF_FREEDOM + 1, (n_candidates, n_draws))
 
 
-def _rival_of(runners: Sequence[Runner], order: np.ndarray) -> list[Runner]:
-    rivals = [runners[order[0]]] * len(runners)
-    rivals[order[0]] = runners[order[min(1, len(order) - 1)]]
+def _rival_of(candidates: Sequence[Candidate], order: np.ndarray) -> list[Candidate]:
+    rivals = [candidates[order[0]]] * len(candidates)
+    rivals[order[0]] = candidates[order[min(1, len(order) - 1)]]
     return rivals
 
 
-def probability_best(runners: Sequence[Runner], errors: np.ndarray, target: float) -> np.ndarray:
-    """Each runner's chance of having the lowest error at a size, given its error there."""
-    draws = _draws(len(runners), 4000)
-    rivals = _rival_of(runners, np.argsort(errors, kind="stable"))
-    for row, runner, rival, error in zip(draws, runners, rivals, errors, strict=True):
-        noise = paired_noise(runner, rival) / 2**0.5 / runner.curve.scale
-        ratio = runner.spread._replace(test_set=noise).ratio(np.log2(target / runner.size), row)
-        row[:] = (error + runner.curve.resolution) * ratio - runner.curve.resolution
-    return np.bincount(draws.argmin(axis=0), minlength=len(runners)) / draws.shape[1]
+def probability_best(
+    candidates: Sequence[Candidate], errors: np.ndarray, target: float
+) -> np.ndarray:
+    """Each candidate's chance of having the lowest error at a size, given its error there."""
+    draws = _draws(len(candidates), 4000)
+    rivals = _rival_of(candidates, np.argsort(errors, kind="stable"))
+    for row, candidate, rival, error in zip(draws, candidates, rivals, errors, strict=True):
+        noise = paired_noise(candidate, rival) / 2**0.5 / candidate.curve.scale
+        ratio = candidate.spread._replace(test_set=noise).ratio(
+            np.log2(target / candidate.size), row
+        )
+        row[:] = (error + candidate.curve.resolution) * ratio - candidate.curve.resolution
+    return np.bincount(draws.argmin(axis=0), minlength=len(candidates)) / draws.shape[1]
 
 
-class Beliefs:
-    """The runners' errors at the target, as independent heavy-tailed distributions.
+class Posterior:
+    """The candidates' errors at the target, as independent heavy-tailed distributions.
 
     The test set's luck is common to all, so only the noise of paired differences counts.
     """
 
-    def __init__(self, runners: Sequence[Runner], errors: np.ndarray) -> None:
-        self._runners, self._errors = runners, errors
+    def __init__(self, candidates: Sequence[Candidate], errors: np.ndarray) -> None:
+        self._candidates, self._errors = candidates, errors
         order = np.argsort(errors, kind="stable")
         self.leader = order[0]
         self._gap = errors - errors[self.leader]
         self._gap[self.leader] = self._gap[order[1]]
-        self._row_variance = np.array([*map(_paired_variance, runners, _rival_of(runners, order))])
+        self._row_variance = np.array(
+            [*map(_paired_variance, candidates, _rival_of(candidates, order))]
+        )
 
         # A challenger matters if it beats its forecast, and the leader if it falls short.
-        overfit = column(runners, lambda r: r.is_early * (1 - r.curve.train[-1] / r.curve.scale))
-        side = np.fmax(column(runners, lambda r: r.spread.below), _SHARE_OF_GAP * overfit)
-        side[self.leader] = runners[self.leader].spread.above
+        overfit = column(candidates, lambda c: c.is_early * (1 - c.curve.train[-1] / c.curve.scale))
+        side = np.fmax(column(candidates, lambda c: c.spread.below), _SHARE_OF_GAP * overfit)
+        side[self.leader] = candidates[self.leader].spread.above
         # Curves on one data set stray together, and an outsider must pass all who are ahead.
         self._side = side * _LEADER_DOUBT * (1 + np.argsort(order)) ** -_DOUBT_DECAY
-        self._drift = self._side * column(runners, lambda r: r.outlook.drift)
+        self._drift = self._side * column(candidates, lambda c: c.outlook.drift)
         self._fit_variance = (
-            column(runners, lambda r: _FIT_NOISE * r.spread.near * r.curve.scale) ** 2
+            column(candidates, lambda c: _FIT_NOISE * c.spread.near * c.curve.scale) ** 2
         )
-        n_tested = column(runners, lambda r: r.n_tested)
+        n_tested = column(candidates, lambda c: c.n_tested)
         self._level_variance = self._fit_variance + self._row_variance / n_tested
 
     def expected_regret(self) -> float:
@@ -106,16 +114,16 @@ class Beliefs:
         return float((sample[self.leader] - sample.min(axis=0)).mean())
 
     def option_values(self) -> np.ndarray:
-        """The regret that each runner's options are expected to remove.
+        """The regret that each candidate's options are expected to remove.
 
         A measurement shifts the forecast, and helps if the shift changes the lead.
         """
-        runners, level = self._runners, self._level_variance[:, None]
-        n_test = column(runners, lambda r: r.option_n_test)
-        n_repeats = column(runners, lambda r: r.curve.n_repeats[-1])
+        candidates, level = self._candidates, self._level_variance[:, None]
+        n_test = column(candidates, lambda c: c.option_n_test)
+        n_repeats = column(candidates, lambda c: c.curve.n_repeats[-1])
         noise = self._row_variance[:, None] / n_test.clip(1)
         noise += (self._fit_variance * n_repeats)[:, None]
-        drift = self._side[:, None] * column(runners, lambda r: r.option_drift)
+        drift = self._side[:, None] * column(candidates, lambda c: c.option_drift)
         final_drift = self._drift[:, None] + 1e-300
         correlation = (np.minimum(drift, final_drift) / final_drift) ** _LATE_SURPRISE
         shift = (level + drift * final_drift * correlation) / np.sqrt(level + drift**2 + noise)

@@ -16,10 +16,10 @@ _OVERHEAD_IN_ROWS, _WORK_EXPONENT = 500, 1.2
 
 
 @dataclass(frozen=True)
-class Course:
+class Schedule:
     """Doubling sizes from about ``smallest`` to ``top``, on splits of the given capacities.
 
-    A race on a ``timed`` course counts its costs in seconds, and otherwise in rows.
+    A race on a ``timed`` schedule counts its costs in seconds, and otherwise in rows.
     """
 
     n_rows: int

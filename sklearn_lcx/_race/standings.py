@@ -31,28 +31,28 @@ def _matches(mine: Sequence[Measurement], theirs: Sequence[Measurement]) -> bool
 
 
 def _verdict(race: Race, name: str, winner: str, gap: float) -> tuple[str, str]:
-    """A runner's status, and why it was measured no further."""
-    runner = race.runners[name]
+    """A candidate's status, and why it was measured no further."""
+    candidate = race.candidates[name]
     if name == winner:
         return "winner", "it leads, but time ran out" if race.unsettled else "it leads"
     if name in race.unsettled:
         return "unsettled", "time ran out while it could still win"
     if gap <= race.tol():
         return "tied", "it is within tol of the winner"
-    if gap <= paired_noise(runner, race.runners[winner]):
+    if gap <= paired_noise(candidate, race.candidates[winner]):
         return "tied", "it is within the test noise of the winner"
     if _matches(race.measurements[name], race.measurements[winner]):
         return "tied", "it scored as the winner did on every fit that both were given"
-    if runner.size == race.course.top:
+    if candidate.size == race.schedule.top:
         return "beaten", "it is behind at the largest size"
     return "beaten", "its chance to win was not worth a larger fit"
 
 
 def standings(race: Race, target: float) -> dict[str, np.ndarray]:
     """One row for each candidate, the best at ``target`` first."""
-    errors = dict(zip(race.runners, race.ranking_errors(target), strict=True))
-    chances = probability_best(list(race.runners.values()), np.array([*errors.values()]), target)
-    chance = dict(zip(race.runners, chances, strict=True))
+    errors = dict(zip(race.candidates, race.ranking_errors(target), strict=True))
+    chances = probability_best(list(race.candidates.values()), np.array([*errors.values()]), target)
+    chance = dict(zip(race.candidates, chances, strict=True))
     names = sorted(
         race.measurements,
         key=lambda name: (errors.get(name, np.inf), bool(race.measurements[name])),
@@ -64,12 +64,14 @@ def standings(race: Race, target: float) -> dict[str, np.ndarray]:
         row |= dict.fromkeys(_NUMBERS, np.nan) | {"probability_best": 0.0}
         row |= {"n_fits": len(measured), "seconds": float(sum(one.seconds for one in measured))}
         failures = [one.failure for one in measured if one.failure]
-        if runner := race.runners.get(name):
-            law = runner.law
+        if candidate := race.candidates.get(name):
+            law = candidate.law
             numbers = [errors[name], chance[name], law.predict_error(target)]
             numbers += [*law.predict_interval(target), law.observed.test[-1]]
             numbers += [law.asymptote, law.amplitude, law.exponent]
-            row |= dict(zip(_NUMBERS, map(float, numbers), strict=True), largest_size=runner.size)
+            row |= dict(
+                zip(_NUMBERS, map(float, numbers), strict=True), largest_size=candidate.size
+            )
             row["status"], reason = _verdict(race, name, names[0], errors[name] - errors[names[0]])
             skipped = f"; {len(failures)} fits failed: {failures[-1]}" if failures else ""
             row["reason"] = reason + skipped

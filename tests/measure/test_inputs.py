@@ -28,7 +28,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve, RegressorSelector
 from sklearn_lcx._forecast.metric import resolve_metric
-from sklearn_lcx._measure.scoring import Scoring
+from sklearn_lcx._measure.scoring import Scorer
 
 X, y = make_classification(300, 5, flip_y=0.1, random_state=0)
 WEIGHTS = np.random.default_rng(0).uniform(0.1, 3, len(y))
@@ -174,7 +174,7 @@ def test_metadata_routing(wrap):
 )
 def test_row_wise_scores_match_scikit_learn(name):
     model = (GaussianNB() if name == "accuracy" else Ridge()).fit(X, y)
-    scored = Scoring.resolve(name, None, model).score(model, X, y, {"sample_weight": WEIGHTS})
+    scored = Scorer.resolve(name, None, model).score(model, X, y, {"sample_weight": WEIGHTS})
     assert scored.score == pytest.approx(get_scorer(name)(model, X, y, sample_weight=WEIGHTS))
 
 

@@ -21,7 +21,7 @@ from sklearn_lcx import ClassifierSelector, RegressorSelector
 from sklearn_lcx._forecast.metric import resolve_metric
 from sklearn_lcx._measure.measurement import Measurement
 from sklearn_lcx._race.race import Race
-from sklearn_lcx._race.schedule import Course
+from sklearn_lcx._race.schedule import Schedule
 
 X, y = numbered_rows(20_000)
 CROSSING = [("early", LawClassifier(0.15, 0.5)), ("late", LawClassifier(0.12, 6.5))]  # at 40,000
@@ -206,7 +206,9 @@ def test_a_race_on_numbers_ends_near_the_best_and_repeats_no_cell(laws, n_rows):
 
     top, names = int(0.8 * n_rows), [str(k) for k in range(len(laws))]
     metric = resolve_metric("accuracy", None)
-    race = Race(names, Course(n_rows, top, 8, [top] * 5), lambda _: metric, target=n_rows, tol=None)
+    race = Race(
+        names, Schedule(n_rows, top, 8, [top] * 5), lambda _: metric, target=n_rows, tol=None
+    )
     asked = []
     while cells := race.plan().cells:
         asked += [cell[:3] for cell in cells]
