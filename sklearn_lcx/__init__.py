@@ -4,7 +4,9 @@ from ._estimators.curve import PowerLawLearningCurve
 from ._estimators.law import PowerLaw, fit_power_law
 from ._estimators.selector import ClassifierSelector, RegressorSelector
 from ._forecast.diagnosis import Diagnosis
+from ._forecast.law import Interval
 from ._forecast.required_size import RequiredSize
+from ._migration import restore_old_paths as _restore_old_paths
 from ._plot.curve import PowerLawDisplay
 from ._plot.race import RaceDisplay
 from ._version import __version__
@@ -12,6 +14,7 @@ from ._version import __version__
 __all__ = [
     "ClassifierSelector",
     "Diagnosis",
+    "Interval",
     "PowerLaw",
     "PowerLawDisplay",
     "PowerLawLearningCurve",
@@ -21,3 +24,5 @@ __all__ = [
     "__version__",
     "fit_power_law",
 ]
+
+_restore_old_paths(__name__)

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 SIZES = 2 ** np.arange(6, 12)
 
@@ -47,6 +47,21 @@ class LawClassifier(ClassifierMixin, BaseEstimator):
         excess = self.b / len(self.rows_) ** self.alpha
         error = self.a + np.where(np.isin(X[:, 0], self.rows_), -excess, excess)
         return X[:, 1].astype(int) ^ (X[:, 2] < error)
+
+
+class LawRegressor(RegressorMixin, BaseEstimator):
+    """Predicts the label of `numbered_rows` with a squared error of a + b / n**0.5."""
+
+    def __init__(self, a=0.05, b=0.5):
+        self.a = a
+        self.b = b
+
+    def fit(self, X, y):
+        self.n_rows_ = len(X)
+        return self
+
+    def predict(self, X):
+        return X[:, 1] + (X[:, 2] - 0.5) * np.sqrt(12 * (self.a + self.b / self.n_rows_**0.5))
 
 
 class Spy(ClassifierMixin, BaseEstimator):

@@ -13,6 +13,7 @@ from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._forecast.metric import Metric
 from .._forecast.text import as_html
 from .._measure.dataset import build_router, make_dataset, route_score_params
 from .._measure.engine import Engine
@@ -54,6 +55,8 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
     """Measures some estimators, and then acts as the one that it refitted."""
 
     _model_attribute: str
+    _scorer: Scorer
+    _metric: Metric
 
     def _given_estimators(self) -> Mapping[str, Any]:
         """The user's estimators by name; raises if they are not valid."""

@@ -16,6 +16,7 @@ from .._forecast.text import rows
 from .._measure.dataset import check_estimator_instance
 from .._measure.engine import describe_failures, warn_of_failures
 from .._measure.measurement import Cell, MeasurementError, tabulate
+from .._state import stored
 from .base import MeasuringEstimator
 from .law import PowerLaw, as_power_law
 
@@ -33,6 +34,7 @@ def _ask_law(method: Callable) -> Any:
     return call
 
 
+@stored
 class PowerLawLearningCurve(MeasuringEstimator):
     """Measure an estimator on small subsamples, and forecast its error with more data.
 

@@ -9,8 +9,10 @@ from .._forecast.diagnosis import Diagnosis, diagnose
 from .._forecast.fit import fit_scores
 from .._forecast.law import Forecast
 from .._plot.curve import PowerLawDisplay
+from .._state import stored
 
 
+@stored
 @dataclass(frozen=True, eq=False, repr=False)
 class PowerLaw(Forecast):
     """The learning curve ``test error = a + b / n**alpha``, with its uncertainty.

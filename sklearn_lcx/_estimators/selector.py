@@ -14,6 +14,7 @@ from .._plot.race import RaceDisplay
 from .._race.race import Race
 from .._race.schedule import Schedule
 from .._race.standings import format_standings, names_with_status, standings
+from .._state import stored
 from .base import MeasuringEstimator
 from .grid import check_named, expand
 from .law import PowerLaw, as_power_law
@@ -347,6 +348,7 @@ def _resolve_size(size: Any, n_rows: int, parameter: str) -> float:
     return float(size)
 
 
+@stored
 class ClassifierSelector(_Selector):
     __doc__ = _DOCSTRING.format(
         kind="classifier",
@@ -358,6 +360,7 @@ class ClassifierSelector(_Selector):
     _kind, _default_scoring = "classifier", "accuracy"
 
 
+@stored
 class RegressorSelector(_Selector):
     __doc__ = _DOCSTRING.format(
         kind="regressor", Kind="Regressor", scoring="r2", problem="regression", model="Ridge"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._state import stored
 from .law import Forecast
 from .text import PrintsSummary, paragraph, rows
 
@@ -21,6 +22,7 @@ _VERDICTS = {
 }
 
 
+@stored
 @dataclass(frozen=True, repr=False)
 class Diagnosis(PrintsSummary):
     """What stands between a model and a low error.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._state import stored
 from .fit_time import FitTime
 from .least_squares import Coefficients
 from .misfit import find_misfit
@@ -17,8 +18,15 @@ from .spread import Spread, deviate
 from .text import PrintsSummary, rows
 
 
+@stored
 class Interval(NamedTuple):
-    """The two ends of an interval."""
+    """The two ends of an interval, as a named tuple.
+
+    Attributes
+    ----------
+    low, high : float or ndarray
+        The ends, at each size asked for.
+    """
 
     low: Any
     high: Any

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._state import stored
 from .text import PrintsSummary, paragraph, rows
 
 # Every whole size up to about 20, then steps of 4%, up to more rows than anyone has.
 SIZES = np.unique(np.geomspace(1, 1e15, 900).round())
 
 
+@stored
 @dataclass(frozen=True, repr=False)
 class RequiredSize(PrintsSummary):
     """The training size at which the test error falls to a target.

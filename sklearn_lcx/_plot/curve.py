@@ -5,11 +5,15 @@ from typing import Any, Self
 import numpy as np
 
 from .._forecast.law import Forecast
+from .._state import stored
 from .axes import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, label_axes
 
 
+@stored
 class PowerLawDisplay:
     """A learning curve and its forecast. Create it with :meth:`PowerLaw.plot`.
+
+    A pickle keeps what to draw and not the figure: call :meth:`plot` after loading it.
 
     Parameters
     ----------
@@ -29,6 +33,8 @@ class PowerLawDisplay:
     interval_ : matplotlib PolyCollection or None
         The 90% interval of the forecast, for ``kind="curve"``.
     """
+
+    _not_stored = ("ax_", "figure_", "points_", "lines_", "interval_")
 
     def __init__(self, law: Forecast) -> None:
         self.law = law

@@ -7,14 +7,18 @@ from typing import Any, Self
 import numpy as np
 
 from .._forecast.law import Forecast
+from .._state import stored
 from .axes import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, label_axes
 
 _N_NAMED = 7  # more colours than this cannot be told apart
 _COLORS = ("C0", "C1", "C2", "C3", "C4", "C5", "C9")
 
 
+@stored
 class RaceDisplay:
     """Every candidate's curve and where it stopped. Create it with a selector's ``plot``.
+
+    A pickle keeps what to draw and not the figure: call :meth:`plot` after loading it.
 
     Parameters
     ----------
@@ -34,6 +38,8 @@ class RaceDisplay:
     crossings_ : matplotlib Line2D
         Where the winner's law crosses those of the other named candidates.
     """
+
+    _not_stored = ("ax_", "figure_", "lines_", "crossings_")
 
     def __init__(self, laws: Mapping[str, Forecast], max_size: float) -> None:
         self.laws = laws

@@ -1,0 +1,74 @@
+"""Load what release 0.1.0 pickled: instances of its private classes, under their old paths."""
+
+import sys
+from collections import namedtuple
+from types import ModuleType
+from typing import Any
+
+# The old modules, and the classes of theirs that a pickle can name.
+_PUBLIC = {
+    "_curve": ["PowerLawLearningCurve"],
+    "_diagnosis": ["Diagnosis"],
+    "_law": ["Interval", "PowerLaw"],
+    "_plot_curve": ["PowerLawDisplay"],
+    "_plot_race": ["RaceDisplay"],
+    "_required_size": ["RequiredSize"],
+    "_selector": ["ClassifierSelector", "RegressorSelector"],
+}
+_OBJECTS = {
+    "_course": "Course",
+    "_measurement": "Measurement",
+    "_metric": "Metric",
+    "_observed": "ObservedCurve",
+    "_race": "Race",
+    "_runner": "Runner",
+    "_scoring": "Scoring",
+}
+_TUPLES = {
+    "_fit_time": ("FitTime", "size overhead work exponent"),
+    "_least_squares": ("Law", "asymptote excess exponent"),
+    "_measurement": ("Cell", "name size repeat n_test"),
+    "_runner": ("Outlook", "ranked hoped drift"),
+    "_spread": ("Spread", "near below above rate behind test_set"),
+}
+
+
+class _Record:
+    """Stands in for an old private class: it has the attributes, and does nothing."""
+
+    metric_of = None  # a Race holds this method of its Scoring, which pickle looks up by name
+
+
+def restore_old_paths(package: str) -> None:
+    """Let pickle find the old classes. It looks for modules in ``sys.modules`` first."""
+
+    def add(module: str, cls: type) -> None:
+        path = f"{package}.{module}"
+        # ``_race`` is there already: it is now a folder.
+        setattr(sys.modules.setdefault(path, ModuleType(path)), cls.__name__, cls)
+        if issubclass(cls, _Record):
+            cls.__module__ = path
+
+    for module, names in _PUBLIC.items():
+        for name in names:
+            add(module, getattr(sys.modules[package], name))
+    for module, name in _OBJECTS.items():
+        add(module, type(name, (_Record,), {}))
+    for module, (name, fields) in _TUPLES.items():
+        add(module, type(name, (namedtuple(name, fields), _Record), {}))
+
+
+def _plain(value: Any) -> Any:
+    if not isinstance(value, _Record):
+        return value
+    fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
+    return {name: _plain(field) for name, field in fields.items()}
+
+
+def upgrade(state: dict[str, Any]) -> dict[str, Any]:
+    """The attributes of a public object of 0.1.0, in the present format."""
+    state = {name: value if name == "_race" else _plain(value) for name, value in state.items()}
+    if "_scoring" in state:
+        state["_scorer"] = scorer = state.pop("_scoring")
+        scorer["scoring"] = scorer.pop("scorer")
+    return state
