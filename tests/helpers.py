@@ -2,10 +2,14 @@
 
 import os
 import time
+import warnings
+import weakref
+from collections import Counter
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 
 SIZES = 2 ** np.arange(6, 12)
 
@@ -78,6 +82,38 @@ class Spy(ClassifierMixin, BaseEstimator):
     def predict(self, X):
         self.scored_.append(X)
         return np.resize(self.classes_, X.shape[0] if hasattr(X, "shape") else len(X))
+
+
+class Step(TransformerMixin, BaseEstimator):
+    """Counts its calls, and keeps a weak reference to each output."""
+
+    calls: ClassVar = Counter()
+    outputs: ClassVar = []
+
+    def __init__(self, tag="step", *, seconds=0, trouble=None, log=None):
+        self.tag = tag
+        self.seconds = seconds
+        self.trouble = trouble
+        self.log = log
+
+    def fit(self, X, y=None):
+        Step.calls[self.tag] += 1
+        time.sleep(self.seconds)
+        if self.log:
+            with self.log.open("a") as file:
+                file.write(f"{os.getpid()}\n")
+        if self.trouble == "warn":
+            warnings.warn("a shared warning", UserWarning, stacklevel=1)
+        if self.trouble == "fail":
+            raise ValueError("a shared failure")
+        self.fitted_ = True
+        return self
+
+    def transform(self, X):
+        Step.calls[f"{self.tag} transforms"] += 1
+        output = np.array(X)
+        Step.outputs.append(weakref.ref(output))
+        return output
 
 
 def law_of(fitted):

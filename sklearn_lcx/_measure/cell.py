@@ -3,6 +3,7 @@
 import time
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from .cache import Cache
 from .dataset import Dataset
 from .measurement import Cell, Measurement
 from .scoring import Evaluation, Scorer
+from .sharing import CopyError, Prefix, SharedFit, StepStore
 from .warning_log import record_warnings
 
 _MIN_TRAIN_ROWS_SCORED = 1000
@@ -27,6 +29,7 @@ class Job(NamedTuple):
 
     The first ``min_test_rows`` of ``test_rows`` are scored, and more if mistakes are rare.
     ``train_rows`` are in sampling order, and ``fit_rows`` in the order that the model sees.
+    ``prefix`` stands for the leading steps that other candidates have too, kept in ``store``.
     """
 
     cell: Cell
@@ -37,6 +40,8 @@ class Job(NamedTuple):
     test_rows: np.ndarray
     min_test_rows: int
     key: Any
+    prefix: Prefix
+    store: StepStore
 
 
 @dataclass
@@ -53,6 +58,8 @@ class _Trial(BaseEstimator):
     n_test: int = 0
     test: Evaluation = field(default_factory=lambda: Evaluation(np.nan))
     score_time: float = 0.0
+    shared: SharedFit | None = None
+    saved_in_fit: float = 0.0
 
     def __sklearn_clone__(self) -> "_Trial":
         return self
@@ -61,10 +68,32 @@ class _Trial(BaseEstimator):
         return get_tags(self.job.estimator)
 
     def fit(self, X: Any, y: Any = None) -> "_Trial":
-        params = self.data.take_params(self.data.fit_params[self.job.cell.name], self.job.fit_rows)
-        self.model = clone(self.job.estimator)
+        job, data = self.job, self.data
+        params = data.take_params(data.fit_params[job.cell.name], job.fit_rows)
+        if job.prefix:
+            shared = SharedFit(job.store, job.prefix, job.fit_rows, job.cell.repeat)
+            private = not job.scorer.only_predicts
+            try:
+                self.model = shared.fit(job.estimator, X, y, params, private=private)
+                self.shared, self.saved_in_fit = shared, shared.seconds_saved
+                return self
+            except CopyError:  # start again, on rows that no step has altered
+                X, y = data.take(job.fit_rows, job.estimator, job.fit_rows)
+        self.model = clone(job.estimator)
         self.model.fit(X, y, **params)
         return self
+
+    def _evaluate(self, rows: np.ndarray, X: Any = None, y: Any = None) -> Evaluation:
+        """Score some rows. ``X`` and ``y`` are those rows, if they are at hand."""
+        data, model = self.data, self.model
+        take = partial(data.take_features, rows, model, self.job.fit_rows)
+        if self.shared:
+            try:
+                model, X = self.shared.transform(model, rows, take if X is None else lambda: X)
+            except CopyError:
+                X = None  # a step may have altered it
+        X, y = take() if X is None else X, data.take_targets(rows) if y is None else y
+        return self.job.scorer.score(model, X, y, data.take_params(data.score_params, rows))
 
     def score_next(self, X: Any, y: Any = None) -> float:
         start = time.perf_counter()
@@ -75,11 +104,10 @@ class _Trial(BaseEstimator):
     def _score_test(self, X: Any, y: Any) -> float:
         job = self.job
         rows = job.test_rows[: job.min_test_rows]
-        params = self.data.take_params(self.data.score_params, rows)
-        self.test = job.scorer.score(self.model, X, y, params)
+        self.test = self._evaluate(rows, X, y)
         while len(rows) < min(job.scorer.test_rows_needed(self.test.score), len(job.test_rows)):
             rows = job.test_rows[: 4 * len(rows)]
-            self.test = job.scorer.score_rows(self.model, self.data, rows, job.fit_rows)
+            self.test = self._evaluate(rows)
         if not np.isfinite(self.test.score):
             raise ValueError(f"The test score is {self.test.score}.")
         self.n_test = len(rows)
@@ -89,7 +117,7 @@ class _Trial(BaseEstimator):
         job = self.job
         n_rows = self.n_test // 4 if job.scorer.scoring == "accuracy" else self.n_test
         rows = job.train_rows[: max(n_rows, _MIN_TRAIN_ROWS_SCORED)]
-        score = job.scorer.score_rows(self.model, self.data, rows, job.fit_rows).score
+        score = self._evaluate(rows).score
         return score if np.isfinite(score) else np.nan
 
 
@@ -107,15 +135,17 @@ def _measure(job: Job, data: Dataset) -> Measurement:
         return_times=True,
     )
     losses = None if trial.test.row_losses is None else trial.test.row_losses[:_LOSSES_KEPT].copy()
+    saved = trial.shared.seconds_saved if trial.shared else 0.0
     return Measurement(
         job.cell,
         train_score.item(),
         test_score.item(),
-        fit_time.item(),
-        trial.score_time,
+        fit_time.item() + trial.saved_in_fit,
+        trial.score_time + saved - trial.saved_in_fit,
         trial.n_test,
         losses,
         is_constant=trial.test.is_constant or train_score.item() == test_score.item() < 1,
+        shared_time=saved,
     )
 
 
@@ -150,3 +180,6 @@ def run_job(job: Job, data: Dataset, cache: Cache | None) -> Measurement:
         is_fatal = type(error).__name__ == "InvalidParameterError"  # its class is private
         cause = describe_exception(error)
         return Measurement(job.cell, fit_time=seconds, failure=cause, is_fatal=is_fatal)
+    finally:
+        if job.prefix:
+            job.store.end_cell()

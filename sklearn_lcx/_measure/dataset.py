@@ -20,6 +20,11 @@ def _length(value: Any) -> int | None:
     return len(value) if isinstance(value, list | tuple) else None
 
 
+def _take(values: Any, rows: np.ndarray) -> Any:
+    # _safe_indexing spends longer on recognising an array than on slicing a small one.
+    return values[rows] if type(values) is np.ndarray else _safe_indexing(values, rows)
+
+
 def check_estimator_instance(estimator: Any, parameter: str) -> None:
     """Raise unless the parameter is an estimator that can be cloned and fitted."""
     if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in ("fit", "get_params")):
@@ -43,24 +48,34 @@ class Dataset:
         groups = self.split_params.get("groups")
         return None if groups is None else np.asarray(groups).ravel()
 
+    @property
+    def _is_square(self) -> bool:
+        return getattr(self.X, "shape", None) == (self.n_rows, self.n_rows)
+
     def check_is_kernel(self) -> None:
         """Raise unless X can be a precomputed kernel."""
-        if getattr(self.X, "shape", None) != (self.n_rows, self.n_rows):
+        if not self._is_square:
             raise ValueError("A precomputed kernel X must be a square array or sparse matrix.")
 
     def take(self, rows: np.ndarray, estimator: Any, train_rows: np.ndarray) -> tuple[Any, Any]:
-        """Some rows of X and y. A precomputed kernel keeps the columns of ``train_rows``."""
-        X = _safe_indexing(self.X, rows)
-        if get_tags(estimator).input_tags.pairwise:
+        """Some rows of X and y."""
+        return self.take_features(rows, estimator, train_rows), self.take_targets(rows)
+
+    def take_features(self, rows: np.ndarray, estimator: Any, train_rows: np.ndarray) -> Any:
+        """Some rows of X. A precomputed kernel keeps the columns of ``train_rows``."""
+        X = _take(self.X, rows)
+        if self._is_square and get_tags(estimator).input_tags.pairwise:
             X = _safe_indexing(X, train_rows, axis=1)
-        return X, None if self.y is None else _safe_indexing(self.y, rows)
+        return X
+
+    def take_targets(self, rows: np.ndarray) -> Any:
+        """Some rows of y."""
+        return None if self.y is None else _take(self.y, rows)
 
     def take_params(self, params: dict[str, Any], rows: np.ndarray) -> dict[str, Any]:
         """Slice the metadata that has a value for each row."""
         return {
-            name: _safe_indexing(indexable(value)[0], rows)
-            if _length(value) == self.n_rows
-            else value
+            name: _take(indexable(value)[0], rows) if _length(value) == self.n_rows else value
             for name, value in params.items()
         }
 

@@ -20,20 +20,11 @@ from .measurement import Cell, Measurement
 from .pool import Pool
 from .progress import Progress
 from .scoring import MAX_TEST_ROWS, Scorer
+from .sharing import StepStore, shared_prefixes
 from .subsampling import Subsampler
 from .warning_log import record_warnings, warn_once_each
 
 _MAX_SEED = 2**31 - 1
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    """A clone in which every unset ``random_state``, however deep, is set."""
-    unset = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**{name: seed + k for k, name in enumerate(sorted(unset))})
 
 
 class Engine:
@@ -58,7 +49,10 @@ class Engine:
         self._pool = Pool(data, self._cache, options.n_jobs)
         self.progress = Progress(enabled=bool(options.verbose))
         self._fingerprints: dict[str, str] = {}
-        self._seeded: dict[tuple[str, int], Any] = {}
+        self._offsets: dict[str, dict[str, int]] = {}
+        self._templates: dict[tuple[str, int], Any] = {}
+        self._prefixes = shared_prefixes(estimators, data.fit_params, self._seed_offsets)
+        self._store = StepStore()
         self.measurements: list[Measurement] = []
 
     @property
@@ -69,8 +63,11 @@ class Engine:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Keep the workers and the progress bar up, and report each warning once at the end."""
-        with record_warnings() as caught, self._pool, self.progress:
-            yield
+        try:
+            with record_warnings() as caught, self._pool, self.progress:
+                yield
+        finally:
+            self._store.clear()
         caught += [warning for one in self.measurements for warning in one.warnings]
         warn_once_each(caught, stacklevel=4)
 
@@ -84,7 +81,7 @@ class Engine:
 
         ``may_start`` is asked as each cell's turn comes, and can veto it.
         """
-        cells = sorted(costs, key=lambda cell: (-costs[cell], cell))
+        cells = self._in_order(costs)
         self.progress.expect(sum(costs.values()) + later)
         done = {}
         for measurement in self._pool.run(map(self._job, filter(may_start, cells))):
@@ -92,6 +89,18 @@ class Engine:
             self.measurements.append(measurement)
             self.progress.advance(costs[measurement.cell])
         return [done[cell] for cell in sorted(done)]
+
+    def _in_order(self, costs: Mapping[Cell, float]) -> list[Cell]:
+        """The costliest first, except that cells which share steps follow their costliest."""
+        groups: dict[Any, list[Cell]] = {}
+        for cell in sorted(costs, key=lambda cell: (-costs[cell], cell)):
+            prefix = self._prefixes.get(cell.name)
+            groups.setdefault((prefix[0], *cell[1:3]) if prefix else cell, []).append(cell)
+        return [
+            cell
+            for group in groups.values()
+            for cell in sorted(group, key=lambda cell: self._prefixes.get(cell.name, ()))
+        ]
 
     def _test_rows(self, cell: Cell) -> np.ndarray:
         """The rows on which a cell may be scored, in order."""
@@ -117,19 +126,34 @@ class Engine:
             return self.scorer.score(dummy, X, y, params).score
         return None
 
+    def _seed_offsets(self, name: str) -> dict[str, int]:
+        """A number for each unset ``random_state`` of an estimator, however deep."""
+        if name not in self._offsets:
+            params = self.estimators[name].get_params()
+            unset = (k for k in params if k.split("__")[-1] == "random_state" and params[k] is None)
+            self._offsets[name] = {key: offset for offset, key in enumerate(sorted(unset))}
+        return self._offsets[name]
+
+    def _seeded(self, name: str, repeat: int = 0) -> Any:
+        """A clone in which every ``random_state`` is set."""
+        seed = self._seed + 100 * repeat
+        seeds = {key: seed + offset for key, offset in self._seed_offsets(name).items()}
+        return clone(self.estimators[name]).set_params(**seeds)
+
     def _job(self, cell: Cell) -> Job:
         name, size, repeat, n_test = cell
-        if (name, repeat) not in self._seeded:
-            self._seeded[name, repeat] = _seeded(self.estimators[name], self._seed + 100 * repeat)
+        if (name, repeat) not in self._templates:
+            self._templates[name, repeat] = self._seeded(name, repeat)
         train_rows = self.rows.train_rows(size, repeat)
         rows = (train_rows, self.rows.in_fit_order(train_rows), self._test_rows(cell))
         n_test = max(n_test, self._min_test_rows)
         key = self._cache and (self._fingerprint(name), self._scorer_key, repeat, rows, n_test)
-        return Job(cell, self._seeded[name, repeat], self.scorer, *rows, n_test, key)
+        sharing = self._prefixes.get(name, ()), self._store
+        return Job(cell, self._templates[name, repeat], self.scorer, *rows, n_test, key, *sharing)
 
     def _fingerprint(self, name: str) -> str:
         if name not in self._fingerprints:
-            estimator = _seeded(self.estimators[name], self._seed)
+            estimator = self._seeded(name)
             self._fingerprints[name] = fingerprint(estimator, self.data.fit_params[name])
         return self._fingerprints[name]
 
@@ -139,7 +163,7 @@ class Engine:
 
     def refit(self, name: str, size: int | None = None) -> Any:
         """Train one estimator on all the rows, or on a subsample of them."""
-        model = _seeded(self.estimators[name], self._seed)
+        model = self._seeded(name)
         X, y, params, rows = self.data.X, self.data.y, self.data.fit_params[name], None
         if size is not None:
             rows = self.rows.in_fit_order(self.rows.train_rows(size, 0))

@@ -20,7 +20,11 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """A cell's scores and times or, if it failed, the cause and whether any size would."""
+    """A cell's scores and times or, if it failed, the cause and whether any size would.
+
+    ``fit_time`` and ``score_time`` are what the candidate would take alone. ``shared_time`` is
+    the part of their sum that was not spent, because another cell had done the work.
+    """
 
     cell: Cell
     train_score: float = np.nan
@@ -33,11 +37,12 @@ class Measurement:
     warnings: tuple[tuple[type[Warning], str], ...] = ()
     failure: str | None = None
     is_fatal: bool = False
+    shared_time: float = 0.0
 
     @property
     def seconds(self) -> float:
-        """Time spent on fitting and scoring."""
-        return self.fit_time + self.score_time
+        """Time really spent on fitting and scoring."""
+        return self.fit_time + self.score_time - self.shared_time
 
 
 class MeasurementError(ValueError, TypeError):

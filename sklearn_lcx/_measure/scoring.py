@@ -21,12 +21,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
 from .._forecast.metric import Metric, resolve_metric
-from .dataset import Dataset
 from .measurement import MIN_TEST_ROWS
 
 MAX_TEST_ROWS = 200_000
 _MISTAKES_NEEDED = 50  # in each repeat: a relative standard error of 14%
 _RARE_ROWS_NEEDED = 100
+_MADE_SCORER = type(make_scorer(accuracy_score))
 
 
 def _accuracy(y: np.ndarray, predicted: np.ndarray, sample_weight: Any = None) -> float:
@@ -107,6 +107,11 @@ class Scorer:
         metric.check_range(scores)
         return metric
 
+    @property
+    def only_predicts(self) -> bool:
+        """Whether it is scikit-learn's own, which asks a model for nothing but predictions."""
+        return isinstance(self.scoring, str) or type(self.scoring) is _MADE_SCORER
+
     def min_test_rows(self, rarest_share: float) -> int:
         """The fewest test rows to score: all but accuracy hinge on the rarest class."""
         if self.scoring == "accuracy":
@@ -145,10 +150,3 @@ class Scorer:
                 raise
         warnings.warn("The scorer takes no sample_weight, so scores are unweighted.", stacklevel=2)
         return float(scorer(*arguments))
-
-    def score_rows(
-        self, model: Any, data: Dataset, rows: np.ndarray, train_rows: np.ndarray
-    ) -> Evaluation:
-        """Score some rows of a data set."""
-        X, y = data.take(rows, model, train_rows)
-        return self.score(model, X, y, data.take_params(data.score_params, rows))
