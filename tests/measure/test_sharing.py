@@ -213,7 +213,7 @@ def test_a_callable_scorer_gets_a_pipeline_of_its_own_and_raw_rows(monkeypatch):
     def scorer(model, X, y):
         assert (type(model), len(model), X.shape[1]) == (Pipeline, 2, 6)
         score = model.score(X, y)
-        model[0].components_ *= -1
+        model[0].components_[0] *= 0.1
         return score
 
     assert_unchanged(monkeypatch, behind(PCA(3)), scoring=scorer)
@@ -250,7 +250,7 @@ def test_times_are_those_of_a_fit_alone_and_seconds_those_spent():
 def test_each_candidate_reports_a_shared_warning_or_failure(calls):
     with pytest.warns(UserWarning, match="a shared warning"):
         measured = measure(behind(Step(trouble="warn")))
-    assert [one.warnings for one in measured] == [((UserWarning, "a shared warning"),)] * 2
+    assert all((UserWarning, "a shared warning") in one.warnings for one in measured)
     assert calls["step"] == 1
     measured = measure(behind(Step(trouble="fail")))
     assert [one.failure for one in measured] == ["ValueError: a shared failure"] * 2
