@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from build_prior import prior_without
+from networks import without_fold
 from recorded import N_FOLDS, SCORING, Curve, lcdb_parser, load_curves
 
 from sklearn_lcx import PowerLaw, fit_power_law
@@ -100,7 +100,7 @@ def main() -> None:
     for metric in SCORING:
         curves, rows, timings = load_curves(folder, metric), [], []
         for fold in range(N_FOLDS):
-            with prior_without(fold):
+            with without_fold(fold, "prior"):
                 for curve in (curve for curve in curves if curve.fold == fold):
                     rows += error_tasks(curve)
                     timings += time_tasks(curve) if metric == "accuracy" else []

@@ -11,6 +11,10 @@ import pandas as pd
 
 OUTPUT = Path(__file__).parent / "output"
 N_FOLDS = 4
+CREDIT = (
+    "the Learning Curve Database 1.0 (Mohr, Viering, Loog and van Rijn, 2022). "
+    "MIT licence, copyright (c) 2021 Felix Mohr."
+)
 SCORING = {"accuracy": "accuracy", "auc": "roc_auc", "logloss": "neg_log_loss"}
 
 _LINES = Path(__file__).with_name("lcdb_families.txt").read_text().splitlines()

@@ -5,6 +5,8 @@ from collections import namedtuple
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 # The old modules, and the classes of theirs that a pickle can name.
 _PUBLIC = {
     "_curve": ["PowerLawLearningCurve"],
@@ -65,9 +67,43 @@ def _plain(value: Any) -> Any:
     return {name: _plain(field) for name, field in fields.items()}
 
 
+def _outcome(race: Any) -> dict[str, Any]:
+    """An old race had no model of pairs, so its candidates are compared by their own laws."""
+    octaves = np.arange(0, 40, 0.25)  # from one row on
+    table = []
+    for runner in race.runners.values():
+        law, spread, ahead = runner._law, runner.spread, octaves - np.log2(runner.size)
+        error = law.asymptote + law.excess * 2 ** (-law.exponent * ahead)
+        progress = 1 - np.exp(-spread.rate * ahead.clip(0))
+        scales = (spread.near + side * progress for side in (spread.below, spread.above))
+        table.append([np.log(error.clip(0) + runner.curve.resolution), *scales])
+    zeros = np.zeros(len(table))
+    posterior = {"n_rows": race.course.n_rows, "sizes": zeros + 1, "octaves": octaves}
+    notes = {
+        name: {
+            "n_fits": len(measured),
+            "seconds": float(sum(one.fit_time + one.score_time for one in measured)),
+            "failures": [one.failure for one in measured if one.failure],
+            "unsettled": name in race.unsettled,
+        }
+        for name, measured in race.measurements.items()
+    }
+    return {
+        "target": race.target,
+        "tol": 0.0,
+        "scored": list(race.runners),
+        "posterior": posterior | {"table": np.stack(table, axis=1), "regularity": zeros},
+        "penalty": zeros,
+        "notes": notes,
+    }
+
+
 def upgrade(state: dict[str, Any]) -> dict[str, Any]:
     """The attributes of a public object of 0.1.0, in the present format."""
-    state = {name: value if name == "_race" else _plain(value) for name, value in state.items()}
+    race = state.pop("_race", None)
+    state = {name: _plain(value) for name, value in state.items()}
+    if race is not None:
+        state["_outcome"] = _outcome(race)
     if "_scoring" in state:
         state["_scorer"] = scorer = state.pop("_scoring")
         scorer["scoring"] = scorer.pop("scorer")

@@ -46,7 +46,7 @@ def test_every_public_class_pickles_under_its_public_name(objects):
     assert {cls.__module__ for cls in classes} == {"sklearn_lcx"}
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + SELECTORS)
 def test_a_pickle_names_no_private_module(objects, name):
     ours = {module for module in modules_named(objects[name]) if "sklearn" in module}
     assert ours == {"sklearn_lcx"}
@@ -76,7 +76,10 @@ def test_the_names_in_format_2(objects):
         return " ".join(f"{k}({names(v)})" if isinstance(v, dict) else k for k, v in state.items())
 
     metric, coefficients = "metric(name perfect_score kind)", "(asymptote excess exponent)"
-    assert names(objects["curve"].__getstate__()["_scorer"]) == f"scoring {metric} classifier"
+    assert (
+        names(objects["curve"].__getstate__()["_scorer"])
+        == f"scoring {metric} classifier ideal_score"
+    )
     assert names(objects["curve"].law_.__getstate__()) == (
         f"_format method observed(sizes train_errors test_errors n_test {metric}) "
         f"_test{coefficients} _train{coefficients} _spread(near below above rate behind test_set) "

@@ -57,7 +57,8 @@ class PowerLawLearningCurve(MeasuringEstimator):
     scoring : str or callable, default=None
         A scikit-learn scorer. By default, the estimator's ``score`` method.
     perfect_score : float, default=None
-        The score of a model that makes no mistake. A callable ``scoring`` is taken to have 0
+        The score of a model that makes no mistake. By default a callable ``scoring`` is shown
+        flawless predictions to find it. If it needs more than predictions, it is taken to have 0
         if its scores are all negative, and otherwise 1.
     method : {"prior", "cortes"}, default="prior"
         How the law is fitted: see :func:`fit_power_law`.

@@ -1,7 +1,12 @@
-"""Run a race on the engine: keep the workers busy, and keep to the time budget."""
+"""Run a race on the engine: keep to the time budget, and refit the winner."""
 
+import heapq
 import time
 import warnings
+import zlib
+from collections import deque
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,7 +14,18 @@ import numpy as np
 from .._measure.cell import describe_exception
 from .._measure.engine import Engine, describe_failures
 from .._measure.measurement import Cell, Measurement, MeasurementError
-from .._race.race import Plan, Race
+from .._race.race import Race
+
+_MOST_FOR_REFIT = 0.8  # of the budget: with less, there would be no choice to refit
+_OVERRUN = 0.05  # of the budget: a refit that takes no longer gets all the rows in any case
+
+
+def _makespan(seconds: Iterable[float], n_workers: int) -> float:
+    """The time that the workers take over some jobs, the longest first."""
+    loads = [0.0] * n_workers
+    for job in sorted(seconds, reverse=True):
+        heapq.heapreplace(loads, loads[0] + job)
+    return max(loads)
 
 
 class Scheduler:
@@ -18,96 +34,107 @@ class Scheduler:
     def __init__(self, race: Race, engine: Engine, *, refit: bool, deadline: float) -> None:
         self._race, self._engine, self._refit, self._deadline = race, engine, refit, deadline
         self._budget = deadline - time.perf_counter()
-        self._ahead: dict[Cell, Measurement] = {}
-        self._kept_for_refit = 0.0
-        self._n_recorded = 0
+        self._refitted_early: str | None = None
 
     def run(self) -> tuple[Any, int]:
         """Race, and refit the winner. Return the model, if any, and the rows that it saw."""
         race = self._race
         while True:
-            while (plan := race.plan(self._seconds_left())).cells:
-                self._measure(plan)
-            if not race.candidates:
+            while cells := self._plan():
+                (self._measure if np.isinf(self._budget) else self._measure_in_time)(cells)
+            if not race.has_score:
                 failures = describe_failures(self._engine.measurements)
                 raise MeasurementError(f"Every candidate failed.\n{failures}")
             if not self._refit:
                 return None, 0
-            name = race.leader()
-            size = self._refit_size(name)
+            name = race.names[race.winner]
             try:
-                return self._engine.refit(name, size), size or race.schedule.n_rows
+                return self._refit_winner(name)
             except Exception as error:  # the next best is better than nothing
-                cell = Cell(name, race.schedule.n_rows, 0)
+                cell = Cell(name, race.n_rows, 0)
                 failure = Measurement(cell, failure=describe_exception(error), is_fatal=True)
                 self._engine.measurements.append(failure)
                 race.record([failure])
 
-    def _seconds_left(self) -> float:
-        return self._deadline - time.perf_counter() - self._kept_for_refit
+    def _plan(self) -> list[Cell]:
+        if self._refit and np.isfinite(self._budget):
+            left = self._deadline - time.perf_counter()
+            self._race.limit_refit(max(left, _OVERRUN * self._budget))
+        return self._race.plan()
 
-    def _may_start(self, cell: Cell) -> bool:
-        """Until one fit has succeeded there is nothing to return, so the budget must give."""
-        unrecorded = self._engine.measurements[self._n_recorded :]
-        has_answer = self._race.candidates or any(one.failure is None for one in unrecorded)
-        return not has_answer or self._race.seconds(cell) <= self._seconds_left()
+    def _seconds(self, cell: Cell) -> float:
+        return self._race.costs.seconds(self._race.index[cell.name], cell.size, cell.n_test)
 
-    def _affordable(self, costs: dict[Cell, float]) -> dict[Cell, float]:
-        """The first cells, as many as the workers can finish in time: joblib queues ahead."""
-        seconds, n_workers = np.array([*costs.values()]), self._engine.n_workers
-        longest = np.maximum.accumulate(seconds)
-        ends = (seconds.cumsum() - longest) / n_workers + longest
-        return dict([*costs.items()][: max((ends <= self._seconds_left()).sum(), 1)])
+    def _refit_seconds(self) -> float:
+        race = self._race
+        return race.costs.seconds(race.winner, race.n_rows) if self._refit and race.has_score else 0
 
-    def _measure(self, plan: Plan) -> None:
-        race, engine = self._race, self._engine
-        needed = [cell for cell in plan.cells if cell not in self._ahead]
-        costs = {cell: race.seconds(cell) or 0.01 for cell in needed}
-        if needed:
-            costs = self._affordable(costs)
-            costs |= self._fill_idle_workers(costs, plan.likely)
-        self._n_recorded = len(engine.measurements)
-        has_budget = np.isfinite(self._deadline)
+    def _measure(self, cells: list[Cell]) -> None:
+        engine = self._engine
+        if engine.n_workers == 1 and not engine.progress.enabled:  # nothing needs the times
+            self._race.record(engine.measure(dict.fromkeys(cells, 1.0)))
+            return
+        costs = {cell: self._seconds(cell) or 0.01 for cell in cells}
         # A race's length is not known: guess at another round like this one, and the refit.
-        later = sum(costs.values()) + sum(map(race.seconds, plan.likely)) + self._kept_for_refit
-        measured = engine.measure(costs, later, self._may_start if has_budget else None)
+        later = sum(costs.values()) + self._refit_seconds()
+        self._race.record(engine.measure(costs, later, refit=self._early_refit(costs)))
 
-        # Cells measured early stay hidden until asked for, so n_jobs cannot change the result.
-        self._ahead |= {one.cell: one for one in measured}
-        shown = list(self._ahead) if race.timed else plan.cells
-        race.record([self._ahead.pop(cell) for cell in shown if cell in self._ahead])
-        if self._refit and race.candidates and (has_budget or engine.progress.enabled):
-            refit = race.candidates[race.leader()].fit_time.at(race.schedule.n_rows)
-            self._kept_for_refit = min(float(refit), self._budget / 2)
-
-    def _fill_idle_workers(self, costs: dict[Cell, float], likely: list[Cell]) -> dict[Cell, float]:
-        """Cells that the race will probably ask for, and that should not delay this round."""
-        longest = max(costs.values())
-        idle = self._engine.n_workers * longest - sum(costs.values())
-        extra = {}
-        for cell in likely:
-            if idle <= 0:
-                break
-            if cell not in self._ahead and (cost := self._race.seconds(cell)) <= min(idle, longest):
-                extra[cell] = cost
-                idle -= cost
-        return extra
-
-    def _refit_size(self, name: str) -> int | None:
-        """None for all the rows, or else the most that the time left allows."""
-        if np.isinf(self._deadline):
+    def _early_refit(self, costs: dict[Cell, float]) -> str | None:
+        """The leader, if refitting it beside the last challengers is expected to save time."""
+        race, n_workers, refit = self._race, self._engine.n_workers, self._refit_seconds()
+        is_last = next(iter(costs)).size == race.history.sizes[-1]
+        if not (refit and is_last and n_workers > 1 and refit <= race.costs.refit_limit):
             return None
-        candidate, schedule = self._race.candidates[name], self._race.schedule
-        left = self._deadline - time.perf_counter()
-        # Where time is nearly all overhead, fewer rows would cost accuracy and save nothing.
-        left = max(left, 1.5 * float(candidate.fit_time.at(candidate.size)), 0.05 * self._budget)
-        if candidate.fit_time.at(schedule.n_rows) <= left:
+        if (name := race.names[race.winner]) == self._refitted_early:
             return None
-        sizes = np.geomspace(candidate.size, schedule.capacities[0], 50).round()
-        size = int(sizes[candidate.fit_time.at(sizes) <= left].max(initial=candidate.size))
+        delay = _makespan([refit, *costs.values()], n_workers) - _makespan(
+            costs.values(), n_workers
+        )
+        if delay >= race.chance_of_winner() * refit:
+            return None
+        self._refitted_early = name
+        return name
+
+    def _measure_in_time(self, cells: list[Cell]) -> None:
+        """Measure in batches, with a look at the clock before each, and skip what would overrun."""
+        race, engine = self._race, self._engine
+        if not race.has_score:  # if time runs out, let it be on a fair sample of a grid
+            cells = sorted(cells, key=lambda cell: zlib.crc32(cell.name.encode()))
+        waiting = deque(list(mine) for _, mine in groupby(cells, lambda cell: cell.name))
+        while waiting:
+            left = self._deadline - time.perf_counter()
+            spare = left - min(self._refit_seconds(), _MOST_FOR_REFIT * self._budget)
+            usual = np.median([one.seconds for one in engine.measurements] or np.inf)
+            batch: list[Cell] = []
+            total = 0.0
+            while waiting and (len(batch) < engine.n_workers or total < spare / 4):
+                mine = waiting.popleft()
+                candidate = race.index[mine[0].name]
+                seconds = sum(self._seconds(cell) or usual for cell in mine)
+                # Until one fit has succeeded there is nothing to return, so the budget must give.
+                if not race.has_score or total + seconds <= self._allowance(candidate, left, spare):
+                    batch += mine
+                    total += seconds / engine.n_workers
+                else:
+                    race.unsettled[candidate] = True
+            if batch:
+                self._measure(batch)
+                race.unsettled[:] = False  # the forecasts of time have changed
+
+    def _allowance(self, candidate: int, left: float, spare: float) -> float:
+        """The winner's second size may use time that is kept for its refit: it tells how much."""
+        race = self._race
+        is_untimed = race.history.last[candidate] == race.history.first[candidate]
+        return max(spare, left / 3) if candidate == race.winner and is_untimed else spare
+
+    def _refit_winner(self, name: str) -> tuple[Any, int]:
+        race = self._race
+        size = race.costs.refit_size(race.winner) if np.isfinite(self._budget) else race.n_rows
+        if size == race.n_rows:
+            return self._engine.refit(name), size
         warnings.warn(
-            f"time_budget left too little time to refit {name} on all {schedule.n_rows:,} rows, "
+            f"time_budget left too little time to refit {name} on all {race.n_rows:,} rows, "
             f"so best_estimator_ was trained on {size:,}.",
             stacklevel=2,
         )
-        return size
+        return self._engine.refit(name, size), size

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from numbers import Real
 from typing import Any, Self
 
@@ -9,11 +10,12 @@ import numpy as np
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_scalar, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._forecast.law import Forecast
 from .._measure.engine import warn_of_failures
 from .._plot.race import RaceDisplay
 from .._race.race import Race
-from .._race.schedule import Schedule
-from .._race.standings import format_standings, names_with_status, standings
+from .._race.schedule import make_schedule
+from .._race.standings import Outcome, conclude, format_standings, standings
 from .._state import stored
 from .base import MeasuringEstimator
 from .grid import check_named, expand
@@ -22,8 +24,8 @@ from .scheduler import Scheduler
 
 _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on subsamples.
 
-    Every candidate starts small. The race then measures whatever removes the most expected
-    regret for its cost, stops when nothing is worth its cost, and refits the winner.
+    Every candidate starts small, and gets a larger fit while its expected improvement on the
+    leader is worth the cost. When no fit is worth its cost, the leader is refitted.
 
     Parameters
     ----------
@@ -38,13 +40,15 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
     scoring : str or callable, default=None
         A scikit-learn scorer; by default ``"{scoring}"``.
     perfect_score : float, default=None
-        The score of a model that makes no mistake. A callable ``scoring`` is taken to have 0
+        The score of a model that makes no mistake. By default a callable ``scoring`` is shown
+        flawless predictions to find it. If it needs more than predictions, it is taken to have 0
         if its scores are all negative, and otherwise 1.
     cv : int, cross-validation splitter or iterable of splits, default=None
         As in :class:`PowerLawLearningCurve`.
     tol : float, default=None
         The difference in error that counts as a tie; the larger, the shorter the race. By
-        default 0.001 for metrics between 0 and 1, and otherwise 0.5% of the lowest error.
+        default 0.001 for R2 and metrics between 0 and 1, but at most 3% of the leader's error.
+        For other metrics it is 0.5% of that error.
     cost : {{"rows", "time"}}, default="rows"
         What the race economises. With ``"rows"`` a seed fixes the result. With ``"time"``
         slow losers go early and a tie goes to the cheaper model, but runs can differ.
@@ -69,7 +73,8 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
     best_params_ : dict
         The winner's settings from ``param_grid``.
     best_score_ : float
-        The winner's forecast score at ``target_size``.
+        The score that ``best_estimator_`` is expected to get on new rows. The forecast at
+        ``target_size`` is in ``results_``.
     best_estimator_ : estimator
         The refitted winner, with ``refit=True``.
     refit_size_ : int
@@ -111,6 +116,7 @@ class _Selector(MeasuringEstimator):
     _model_attribute = "best_estimator_"
     _kind: str
     _default_scoring: str
+    _outcome: Outcome
 
     def __init__(
         self,
@@ -234,36 +240,39 @@ class _Selector(MeasuringEstimator):
         top = int(min(rows.common_capacity(), target))
         race = Race(
             estimators,
-            Schedule(n_rows, top, rows.smallest_size, capacities, timed=self.cost == "time"),
+            make_schedule(n_rows, top, rows.smallest_size, capacities),
             engine.scorer.metric_of,
+            n_rows=n_rows,
             target=target,
             tol=self.tol,
+            timed=self.cost == "time",
         )
-        deadline = start + (self.time_budget or np.inf)
+        scheduler = Scheduler(
+            race, engine, refit=self.refit, deadline=start + (self.time_budget or np.inf)
+        )
         with engine.running():
-            model, self.refit_size_ = Scheduler(
-                race, engine, refit=self.refit, deadline=deadline
-            ).run()
+            model, self.refit_size_ = scheduler.run()
         if self.refit:
             self.best_estimator_ = model
 
-        self._race, self._metric = race, race.metric
         self._grid_params = {name: setting.params for name, setting in settings.items()}
-        self.results_ = self.rank_at(target)
-        self.best_name_ = self.results_["name"][0]
-        self.best_params_ = self._grid_params[self.best_name_]
-        self.best_score_ = float(race.metric.flip(self.results_["forecast"][0]))
-        self.laws_: dict[str, PowerLaw] = {
-            name: as_power_law(race.candidates[name].law)
-            for name in self.results_["name"]
-            if name in race.candidates
-        }
-        self.ties_ = names_with_status(self.results_, "tied")
-        self.unsettled_ = names_with_status(self.results_, "unsettled")
-        self.grid_search_seconds_ = race.grid_search_seconds(engine.n_workers, refit=self.refit)
+        self._outcome, laws = conclude(race)
+        self.results_, laws = self._standings(laws, target)
+        self.laws_: dict[str, PowerLaw] = {name: as_power_law(law) for name, law in laws.items()}
+        names, statuses = self.results_["name"], self.results_["status"]
+        self.best_name_, self.best_params_ = names[0], self._grid_params[names[0]]
+        self.best_score_ = float(laws[names[0]].predict_score(self.refit_size_ or n_rows))
+        self.ties_, self.unsettled_ = (names[statuses == s].tolist() for s in ("tied", "unsettled"))
+        self.grid_search_seconds_ = race.costs.grid_search_seconds() / engine.n_workers
+        self.grid_search_seconds_ += self.refit * race.costs.seconds(race.winner, n_rows)
+        self._metric = race.metric
         self.seconds_ = time.perf_counter() - start
-        warn_of_failures([one for mine in race.measurements.values() for one in mine])
+        warn_of_failures(engine.measurements)
         return self
+
+    def _standings(self, laws: Mapping[str, Forecast], size: float) -> tuple[dict, dict]:
+        table, laws = standings(self._outcome, laws, size)
+        return table | {"params": np.array([self._grid_params[n] for n in table["name"]])}, laws
 
     def rank_at(self, size: float | str) -> dict[str, np.ndarray]:
         """Rank the candidates at another size, from the measurements already made.
@@ -279,8 +288,10 @@ class _Selector(MeasuringEstimator):
             A table like ``results_``. Candidates that stopped early have wide intervals.
         """
         check_is_fitted(self)
-        table = standings(self._race, _resolve_size(size, self._race.schedule.n_rows, "size"))
-        return table | {"params": np.array([self._grid_params[name] for name in table["name"]])}
+        size = _resolve_size(size, self._outcome.posterior.n_rows, "size")
+        if size == self._outcome.target:
+            return deepcopy(self.results_)
+        return self._standings(self.laws_, size)[0]
 
     def crossing_size(self, first: str, second: str) -> float:
         """Find the training size at which two candidates change places for the last time.
@@ -314,7 +325,7 @@ class _Selector(MeasuringEstimator):
             The figure, the axes and the artists.
         """
         check_is_fitted(self)
-        target, n_rows = self._race.target, self._race.schedule.n_rows
+        target, n_rows = self._outcome.target, self._outcome.posterior.n_rows
         return RaceDisplay(self.laws_, 16 * n_rows if np.isinf(target) else target).plot(ax=ax)
 
     def __sklearn_tags__(self) -> Tags:
@@ -331,10 +342,13 @@ class _Selector(MeasuringEstimator):
         return super()._get_params_html(deep=False, **options)
 
     def _summary(self) -> str:
-        table = format_standings(self.results_, self._race.target)
+        size = self.refit_size_ or self._outcome.posterior.n_rows
+        score = self.laws_[self.best_name_].predict_score(size)
         return (
-            f"Chose {self.best_name_} by {self._metric.name} in {self.seconds_:,.1f} s "
-            f"(5-fold grid search: about {self.grid_search_seconds_:,.1f} s)\n{table}"
+            f"Chose {self.best_name_} in {self.seconds_:,.1f} s "
+            f"(5-fold grid search: about {self.grid_search_seconds_:,.1f} s)\n"
+            f"Trained on {size:,} rows, its expected {self._metric.name} is {score:.3g}.\n"
+            + format_standings(self.results_, self._outcome.target)
         )
 
 

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from .forecaster import fit_with_prior
 from .least_squares import Coefficients
 from .observed import ObservedCurve
-from .spread import Spread
 
 
 def sizes_in_use(curve: ObservedCurve) -> np.ndarray:
@@ -37,16 +35,4 @@ def fit_two_lines(curve: ObservedCurve) -> tuple[Coefficients, Coefficients]:
     return (
         Coefficients(asymptote, total * (1 - train_share), -slope),
         Coefficients(asymptote, -total * train_share, -slope),
-    )
-
-
-def spread_around(law: Coefficients, curve: ObservedCurve) -> Spread:
-    """The default method's spread, widened on the side where that method expects the truth."""
-    default, spread = fit_with_prior(curve)
-    octaves = np.array([0, 5])
-    near, far = (default.at(octaves) + curve.resolution) / (law.at(octaves) + curve.resolution)
-    return spread._replace(
-        near=np.hypot(spread.near, near - 1),
-        below=np.hypot(spread.below, min(np.log(far), 0)),
-        above=np.hypot(spread.above * max(far, 1), max(far - 1, 0)),
     )

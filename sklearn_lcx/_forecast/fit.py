@@ -1,14 +1,16 @@
 """From scores to a power law."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .cortes import fit_two_lines, spread_around
+from .cortes import fit_two_lines
 from .fit_time import fit_times_law
-from .forecaster import fit_training_curve, fit_with_prior
+from .forecaster import fit_training_curve, fit_with_prior, spread_around
 from .law import Forecast
+from .least_squares import Coefficients
 from .metric import Metric, resolve_metric
 from .observed import ObservedCurve
 
@@ -70,13 +72,32 @@ def fit_observed(curve: ObservedCurve, method: str, seconds: np.ndarray) -> Fore
     """Fit a curve that has been checked already."""
     if method == "cortes":
         test, train = fit_two_lines(curve)
-        spread = spread_around(test, curve)
+        spread = spread_around(test, *fit_with_prior(curve), curve.resolution)
     else:
         test, spread = fit_with_prior(curve)
         train = fit_training_curve(curve, test.asymptote)
     timed = np.isfinite(seconds).any(axis=1)
     fit_time = fit_times_law(curve.sizes[timed], seconds[timed]) if timed.any() else None
     return Forecast(method, curve, test, train, spread, fit_time)
+
+
+def bend_to(law: Forecast, size: float, error: float) -> Forecast:
+    """The nearest law that forecasts ``error`` at ``size``.
+
+    A far size moves the asymptote, and a near one moves the level at the last size measured.
+    """
+    old, curve = law._test, law.observed
+    if np.isclose(law.predict_error(size), error, rtol=1e-12, atol=0):
+        return law
+    octaves = law._octaves(size)
+    near = float(2.0 ** (-old.exponent * octaves))
+    far = max(1 - near, 0)
+    step = (error - old.at(octaves)) / (near**2 + far**2)
+    asymptote = float(np.clip(old.asymptote + far * step, 0, curve.metric.worst_error))
+    excess = (error - asymptote) / near if near > 1e-9 else old.at(0) - asymptote
+    test = Coefficients(asymptote, excess, old.exponent)
+    spread = spread_around(test, old, law._spread, curve.resolution)
+    return replace(law, _test=test, _train=fit_training_curve(curve, asymptote), _spread=spread)
 
 
 def _by_size(name: str, values: Any, sizes: np.ndarray) -> np.ndarray:

@@ -39,3 +39,16 @@ def fit_training_curve(curve: ObservedCurve, asymptote: float) -> Coefficients:
     excess = (decay * (curve.train - asymptote)) @ curve.sizes / (decay**2 @ curve.sizes)
     loss = (asymptote + excess[:, None] * decay - curve.train) ** 2 @ curve.sizes
     return Coefficients(asymptote, excess[loss.argmin()], exponents[loss.argmin()])
+
+
+def spread_around(
+    law: Coefficients, default: Coefficients, spread: Spread, resolution: float
+) -> Spread:
+    """The default law's spread for another law: wider on the side where the default lies."""
+    octaves = np.array([0, 5])
+    near, far = (default.at(octaves) + resolution) / (law.at(octaves) + resolution)
+    return spread._replace(
+        near=np.hypot(spread.near, near - 1),
+        below=np.hypot(spread.below, min(np.log(far), 0)),
+        above=np.hypot(spread.above * max(far, 1), max(far - 1, 0)),
+    )

@@ -70,9 +70,17 @@ class Metric:
 
 
 def resolve_metric(
-    scoring: Any, perfect_score: float | None, scores: ArrayLike = (), *, classifier: bool = False
+    scoring: Any,
+    perfect_score: float | None,
+    scores: ArrayLike = (),
+    *,
+    classifier: bool = False,
+    ideal_score: float | None = None,
 ) -> Metric:
-    """Describe a scorer from its name or, for a custom one, from the scores that it gave."""
+    """Describe a scorer from its name or, for a custom one, from the scores that it gave.
+
+    ``ideal_score`` is what a custom scorer gave to predictions without a mistake.
+    """
     name = scoring if isinstance(scoring, str) else "custom score"
     if perfect_score is not None:
         if not np.isfinite(perfect_score):
@@ -88,6 +96,8 @@ def resolve_metric(
         return Metric(name, 1.0, "other")
     if not isinstance(scoring, str):
         seen = np.asarray(scores, dtype=float)
+        if ideal_score not in (None, 1):
+            return Metric(name, float(np.nanmax(np.append(seen, ideal_score))), "other")
         if not (seen > 1 + 1e-6).any():
             if not (seen < 0).any():
                 return Metric(name, 1.0, "rate" if classifier else "other")

@@ -4,14 +4,13 @@ The weights come from the Learning Curve Database 1.0 (Mohr, Viering, Loog and v
 2022; MIT licence). ``benchmarks/build_prior.py`` rebuilds them.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.resources import files
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .least_squares import Coefficients, LeastSquaresFit
+from .network import load_weights, run_networks
 from .observed import ObservedCurve
 from .spread import Spread
 
@@ -84,28 +83,13 @@ def decode(outputs: Any, test_set: Any, xp: Any = np) -> tuple[Coefficients, Spr
     return law, spread
 
 
-def run_networks(features: Any, weights: Mapping[str, Any], xp: Any = np) -> Any:
-    """Outputs of shape (n_networks, n_curves, N_OUTPUTS) from a stack of perceptrons."""
-    hidden = features
-    for layer in range(len(weights) // 2):
-        if layer:
-            hidden = hidden * (1 + xp.tanh(hidden)) / 2
-        hidden = hidden @ weights[f"weight{layer}"] + weights[f"bias{layer}"]
-    return hidden
-
-
-@cache
-def load_weights() -> dict[str, np.ndarray]:
-    """The weights that ship with the package."""
-    with files(__package__).joinpath("prior.npz").open("rb") as file, np.load(file) as stored:
-        return {name: stored[name].astype(float) for name in stored if name != "credit"}
-
-
 def predict_law(
     curve: ObservedCurve, fits: Sequence[LeastSquaresFit]
 ) -> tuple[Coefficients, Spread]:
     """The law that recorded curves of this shape went on to follow, and their spread."""
-    outputs = run_networks(describe(curve, fits)[None], load_weights()).mean(axis=0)[0]
+    outputs = run_networks(
+        describe(curve, fits)[None], load_weights(__package__, "prior.npz")
+    ).mean(axis=0)[0]
     law, spread = decode(outputs, curve.test_set_noise / curve.scale)
     # The network forecasts the error plus the resolution, which is never zero.
     asymptote, level = np.clip(

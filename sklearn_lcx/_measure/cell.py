@@ -21,13 +21,13 @@ from .sharing import CopyError, Prefix, SharedFit, StepStore
 from .warning_log import record_warnings
 
 _MIN_TRAIN_ROWS_SCORED = 1000
-_LOSSES_KEPT = 2000
 
 
 class Job(NamedTuple):
     """All that a worker needs for one cell, but the data.
 
-    The first ``min_test_rows`` of ``test_rows`` are scored, and more if mistakes are rare.
+    The first ``min_test_rows`` of ``test_rows`` are scored and, unless the cell is to be
+    compared with others, more if mistakes are rare.
     ``train_rows`` are in sampling order, and ``fit_rows`` in the order that the model sees.
     ``prefix`` stands for the leading steps that other candidates have too, kept in ``store``.
     """
@@ -42,6 +42,10 @@ class Job(NamedTuple):
     key: Any
     prefix: Prefix
     store: StepStore
+
+    def run(self, data: Dataset, cache: Cache | None) -> Measurement:
+        """Measure the cell. A failure is a result like any other."""
+        return _run(self, data, cache)
 
 
 @dataclass
@@ -83,8 +87,8 @@ class _Trial(BaseEstimator):
         self.model.fit(X, y, **params)
         return self
 
-    def _evaluate(self, rows: np.ndarray, X: Any = None, y: Any = None) -> Evaluation:
-        """Score some rows. ``X`` and ``y`` are those rows, if they are at hand."""
+    def _arguments(self, rows: np.ndarray, X: Any = None, y: Any = None) -> tuple:
+        """What the scorer needs for some rows. ``X`` and ``y`` are those rows, if at hand."""
         data, model = self.data, self.model
         take = partial(data.take_features, rows, model, self.job.fit_rows)
         if self.shared:
@@ -93,7 +97,7 @@ class _Trial(BaseEstimator):
             except CopyError:
                 X = None  # a step may have altered it
         X, y = take() if X is None else X, data.take_targets(rows) if y is None else y
-        return self.job.scorer.score(model, X, y, data.take_params(data.score_params, rows))
+        return model, X, y, data.take_params(data.score_params, rows)
 
     def score_next(self, X: Any, y: Any = None) -> float:
         start = time.perf_counter()
@@ -102,12 +106,16 @@ class _Trial(BaseEstimator):
         return score
 
     def _score_test(self, X: Any, y: Any) -> float:
-        job = self.job
+        job, scorer = self.job, self.job.scorer
         rows = job.test_rows[: job.min_test_rows]
-        self.test = self._evaluate(rows, X, y)
-        while len(rows) < min(job.scorer.test_rows_needed(self.test.score), len(job.test_rows)):
-            rows = job.test_rows[: 4 * len(rows)]
-            self.test = self._evaluate(rows)
+        if job.cell.n_test:
+            self.test = scorer.evaluate(*self._arguments(rows, X, y))
+        else:
+            score = scorer.score(*self._arguments(rows, X, y))
+            while len(rows) < min(scorer.test_rows_needed(score), len(job.test_rows)):
+                rows = job.test_rows[: 4 * len(rows)]
+                score = scorer.score(*self._arguments(rows))
+            self.test = Evaluation(score)
         if not np.isfinite(self.test.score):
             raise ValueError(f"The test score is {self.test.score}.")
         self.n_test = len(rows)
@@ -116,8 +124,8 @@ class _Trial(BaseEstimator):
     def _score_train(self) -> float:
         job = self.job
         n_rows = self.n_test // 4 if job.scorer.scoring == "accuracy" else self.n_test
-        rows = job.train_rows[: max(n_rows, _MIN_TRAIN_ROWS_SCORED)]
-        score = self._evaluate(rows).score
+        n_rows = job.min_test_rows // 4 if job.cell.n_test else max(n_rows, _MIN_TRAIN_ROWS_SCORED)
+        score = job.scorer.score(*self._arguments(job.train_rows[:n_rows]))
         return score if np.isfinite(score) else np.nan
 
 
@@ -134,7 +142,6 @@ def _measure(job: Job, data: Dataset) -> Measurement:
         error_score="raise",
         return_times=True,
     )
-    losses = None if trial.test.row_losses is None else trial.test.row_losses[:_LOSSES_KEPT].copy()
     saved = trial.shared.seconds_saved if trial.shared else 0.0
     return Measurement(
         job.cell,
@@ -143,8 +150,8 @@ def _measure(job: Job, data: Dataset) -> Measurement:
         fit_time.item() + trial.saved_in_fit,
         trial.score_time + saved - trial.saved_in_fit,
         trial.n_test,
-        losses,
-        is_constant=trial.test.is_constant or train_score.item() == test_score.item() < 1,
+        trial.test.influence,
+        trial.test.is_constant,
         shared_time=saved,
     )
 
@@ -162,9 +169,7 @@ def dask_client() -> Any:
     return getattr(get_active_backend()[0], "client", None)
 
 
-def run_job(job: Job, data: Dataset, cache: Cache | None) -> Measurement:
-    """Measure one cell. A failure is a result like any other."""
-
+def _run(job: Job, data: Dataset, cache: Cache | None) -> Measurement:
     def measure() -> Measurement:
         # Even at n_jobs=1, dask would run learning_curve's fit elsewhere, and lose the trial.
         here = parallel_config("threading") if dask_client() else nullcontext()

@@ -1,9 +1,11 @@
 """The measuring engine that the curve and the selectors share."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from .fingerprint import fingerprint
 from .measurement import Cell, Measurement
 from .pool import Pool
 from .progress import Progress
+from .refit import Refit
 from .scoring import MAX_TEST_ROWS, Scorer
 from .sharing import StepStore, shared_prefixes
 from .subsampling import Subsampler
@@ -53,7 +56,10 @@ class Engine:
         self._templates: dict[tuple[str, int], Any] = {}
         self._prefixes = shared_prefixes(estimators, data.fit_params, self._seed_offsets)
         self._store = StepStore()
+        self._early_refit: Measurement | None = None
         self.measurements: list[Measurement] = []
+        if callable(scorer.scoring) and scorer.metric is None and data.y is not None:
+            self.scorer = replace(scorer, ideal_score=self._ideal_score())
 
     @property
     def n_workers(self) -> int:
@@ -72,22 +78,22 @@ class Engine:
         warn_once_each(caught, stacklevel=4)
 
     def measure(
-        self,
-        costs: Mapping[Cell, float],
-        later: float = 0.0,
-        may_start: Callable[[Cell], bool] | None = None,
+        self, costs: Mapping[Cell, float], later: float = 0.0, refit: str | None = None
     ) -> list[Measurement]:
         """Measure cells, the costliest first. ``later`` is the cost expected after these.
 
-        ``may_start`` is asked as each cell's turn comes, and can veto it.
+        Meanwhile, a worker trains the estimator named ``refit``, for :meth:`refit` to return.
         """
-        cells = self._in_order(costs)
         self.progress.expect(sum(costs.values()) + later)
+        jobs = map(self._job, self._in_order(costs))
         done = {}
-        for measurement in self._pool.run(map(self._job, filter(may_start, cells))):
-            done[measurement.cell] = measurement
-            self.measurements.append(measurement)
-            self.progress.advance(costs[measurement.cell])
+        for measurement in self._pool.run(chain([self._refit_job(refit)] if refit else [], jobs)):
+            if measurement.cell in costs:
+                done[measurement.cell] = measurement
+                self.measurements.append(measurement)
+                self.progress.advance(costs[measurement.cell])
+            else:
+                self._early_refit = measurement
         return [done[cell] for cell in sorted(done)]
 
     def _in_order(self, costs: Mapping[Cell, float]) -> list[Cell]:
@@ -123,7 +129,22 @@ class Engine:
         dummy = DummyClassifier() if self.scorer.classifier else DummyRegressor()
         with record_warnings(), suppress(TypeError, ValueError):  # a target it cannot take
             dummy.fit(X, y, sample_weight=params.get("sample_weight"))
-            return self.scorer.score(dummy, X, y, params).score
+            return self.scorer.score(dummy, X, y, params)
+        return None
+
+    def _ideal_score(self) -> float | None:
+        """A custom scorer's verdict on flawless predictions, unless it grows with the rows."""
+        rows, model = self.rows.train_rows(2 * self._min_test_rows, 0), DummyRegressor()
+        with record_warnings(), suppress(Exception):  # it may ask for more than predictions
+            whole, half = (
+                self.scorer.score_ideal(
+                    *self.data.take(part, model, part),
+                    self.data.take_params(self.data.score_params, part),
+                )
+                for part in (rows, rows[: len(rows) // 2])
+            )
+            if abs(whole - half) <= abs(whole) / 4 < np.inf:
+                return whole
         return None
 
     def _seed_offsets(self, name: str) -> dict[str, int]:
@@ -161,19 +182,25 @@ class Engine:
     def _scorer_key(self) -> str:
         return fingerprint(self.scorer, self.data.score_params)
 
+    def _refit_job(self, name: str, size: int | None = None) -> Refit:
+        rows = None if size is None else self.rows.refit_rows(size)
+        key = self._cache and (self._fingerprint(name), rows)
+        return Refit(Cell(name, size or self.data.n_rows, -1), self._seeded(name), rows, key)
+
     def refit(self, name: str, size: int | None = None) -> Any:
         """Train one estimator on all the rows, or on a subsample of them."""
-        model = self._seeded(name)
-        X, y, params, rows = self.data.X, self.data.y, self.data.fit_params[name], None
-        if size is not None:
-            rows = self.rows.in_fit_order(self.rows.train_rows(size, 0))
-            (X, y), params = self.data.take(rows, model, rows), self.data.take_params(params, rows)
-
-        def fit() -> Any:
-            model.fit(X, y, **params)
-            return model
-
-        return self._cache.get((self._fingerprint(name), rows), fit) if self._cache else fit()
+        job, early = self._refit_job(name, size), self._early_refit
+        if (
+            early is None
+            or early.cell != job.cell
+            or not (early.failure or early.model is not None)
+        ):
+            return job.fit(self.data, self._cache)
+        if early.failure:  # it killed its worker, and would kill this process too
+            raise RuntimeError(early.failure)
+        for category, text in early.warnings:
+            warnings.warn(text, category, stacklevel=1)
+        return early.model
 
 
 def describe_failures(measurements: Sequence[Measurement]) -> str:

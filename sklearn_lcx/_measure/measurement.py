@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 MIN_TEST_ROWS = 2000
+N_BLOCKS = 512
 
 
 class Cell(NamedTuple):
-    """A candidate, a training size and a repeat; and the test rows wanted, if not the fewest."""
+    """A candidate, a training size and a repeat.
+
+    A cell with ``n_test`` is one of several to be compared. They are all tested on the same
+    rows, that many if there are enough. Any other cell gets the rows that its own error needs.
+    """
 
     name: str
     size: int
@@ -24,6 +29,9 @@ class Measurement:
 
     ``fit_time`` and ``score_time`` are what the candidate would take alone. ``shared_time`` is
     the part of their sum that was not spent, because another cell had done the work.
+    ``influence`` is the relative change in the error that each of ``N_BLOCKS`` blocks of test
+    rows brings, and ``is_constant`` tells that the model gave one answer for all of them.
+    Only a refit keeps its ``model``.
     """
 
     cell: Cell
@@ -32,12 +40,13 @@ class Measurement:
     fit_time: float = 0.0
     score_time: float = 0.0
     n_test: int = 0
-    row_losses: np.ndarray | None = None
+    influence: np.ndarray | None = None
     is_constant: bool = False
     warnings: tuple[tuple[type[Warning], str], ...] = ()
     failure: str | None = None
     is_fatal: bool = False
     shared_time: float = 0.0
+    model: Any = None
 
     @property
     def seconds(self) -> float:

@@ -16,9 +16,10 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
 from .cache import Cache
-from .cell import Job, dask_client, describe_exception, run_job
+from .cell import Job, dask_client, describe_exception
 from .dataset import Dataset
 from .measurement import Measurement
+from .refit import Refit
 
 
 def _is_worker_death(error: Exception) -> bool:
@@ -79,7 +80,7 @@ class Pool(ExitStack):
         elif self._uses_loky and self.n_workers > 1 and _holds_text(self._data.X):
             self._shared = replace(self._data, X=_SentOnce(self._data.X))
 
-    def run(self, jobs: Iterator[Job]) -> Iterator[Measurement]:
+    def run(self, jobs: Iterator[Job | Refit]) -> Iterator[Measurement]:
         """Start the jobs in order, and yield their results as they finish."""
         if self._parallel is None:
             self._start()
@@ -88,7 +89,7 @@ class Pool(ExitStack):
         def tasks() -> Iterator[Any]:
             for job in jobs:
                 pending[job.cell] = job
-                yield delayed(run_job)(job, self._shared, self._cache)
+                yield delayed(type(job).run)(job, self._shared, self._cache)
 
         try:
             for done in self._parallel(tasks()):
@@ -102,7 +103,7 @@ class Pool(ExitStack):
             yield from self._find_killer(list(pending.values()), error)
             yield from self.run(iter(jobs))
 
-    def _find_killer(self, suspects: list[Job], error: Exception) -> Iterator[Measurement]:
+    def _find_killer(self, suspects: list[Job | Refit], error: Exception) -> Iterator[Measurement]:
         """Give each candidate the pool to itself: one that breaks it alone is the killer."""
         suspects.sort(key=lambda job: job.cell.name)
         batches = [list(jobs) for _, jobs in groupby(suspects, lambda job: job.cell.name)]

@@ -1,7 +1,6 @@
 """Score a fitted model on as many rows as the precision needs, and no more."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,14 +12,15 @@ from sklearn.metrics import (
     get_scorer_names,
     log_loss,
     make_scorer,
-    mean_absolute_error,
-    mean_squared_error,
     r2_score,
 )
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from .._forecast.metric import Metric, resolve_metric
+from .ideal import IdealClassifier, IdealRegressor
+from .influence import influence, row_losses
 from .measurement import MIN_TEST_ROWS
 
 MAX_TEST_ROWS = 200_000
@@ -32,38 +32,42 @@ _MADE_SCORER = type(make_scorer(accuracy_score))
 def _accuracy(y: np.ndarray, predicted: np.ndarray, sample_weight: Any = None) -> float:
     if y.shape[1] > 1:
         return accuracy_score(y, predicted, sample_weight=sample_weight)
-    # accuracy_score spends longer on checking its input than many models spend on predicting.
     return float(np.average(y[:, 0] == predicted[:, 0], weights=sample_weight))
 
 
-def _squared(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    return (y.astype(float) - predicted) ** 2
-
-
-class _RowWise(NamedTuple):
-    """A metric that averages a loss over rows, so that models can be compared row by row."""
-
-    function: Callable[..., float]
-    sign: int
-    loss: Callable[[np.ndarray, np.ndarray], np.ndarray]
-
-
-_ROW_WISE = {
-    "accuracy": _RowWise(_accuracy, 1, np.not_equal),
-    "r2": _RowWise(r2_score, 1, _squared),
-    "neg_mean_squared_error": _RowWise(mean_squared_error, -1, _squared),
-    "neg_mean_absolute_error": _RowWise(
-        mean_absolute_error, -1, lambda y, p: _squared(y, p) ** 0.5
-    ),
-}
+# A scorer object spends longer on checking its input than many models spend on predicting.
+_DIRECT = {"accuracy": _accuracy, "r2": r2_score}
 
 
 class Evaluation(NamedTuple):
-    """A score and, for a row-wise metric, what the predictions behind it showed."""
+    """A score, and what the predictions behind it showed: see ``Measurement``."""
 
     score: float
-    row_losses: np.ndarray | None = None  # relative to their mean
+    influence: np.ndarray | None = None
     is_constant: bool = False
+
+
+class _Recorder:
+    """Passes for a model, and keeps its answers by the name of the method that gave them."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.responses: dict[str, Any] = {}
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self.model)
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self.model, name)
+        if name not in ("predict", "predict_proba", "decision_function"):
+            return found
+
+        def respond(X: Any) -> Any:
+            self.responses[name] = found(X)
+            return self.responses[name]
+
+        respond.__name__ = name  # scikit-learn's scorers tell the methods apart by this
+        return respond
 
 
 def name_default_scoring(estimator: Any) -> str | None:
@@ -85,6 +89,7 @@ class Scorer:
     scoring: Any
     metric: Metric | None
     classifier: bool
+    ideal_score: float | None = None
 
     @classmethod
     def resolve(cls, scoring: Any, perfect_score: float | None, estimator: Any) -> "Scorer":
@@ -102,7 +107,7 @@ class Scorer:
     def metric_of(self, scores: Any) -> Metric:
         """The metric, checked against the scores measured, or else inferred from them."""
         metric = self.metric or resolve_metric(
-            self.scoring, None, scores, classifier=self.classifier
+            self.scoring, None, scores, classifier=self.classifier, ideal_score=self.ideal_score
         )
         metric.check_range(scores)
         return metric
@@ -123,18 +128,35 @@ class Scorer:
         is_rate = self.metric.is_bounded if self.metric else self.classifier and 0 <= score <= 1
         return _MISTAKES_NEEDED / max(1 - score, 1e-9) if is_rate else 0
 
-    def score(self, model: Any, X: Any, y: Any, params: dict) -> Evaluation:
+    def score(self, model: Any, X: Any, y: Any, params: dict) -> float:
         """Score a model on some rows."""
-        row_wise = _ROW_WISE.get(self.scoring) if isinstance(self.scoring, str) else None
-        if row_wise and np.ndim(np.asarray(y)):  # not a sparse target
+        direct = _DIRECT.get(self.scoring) if isinstance(self.scoring, str) else None
+        if direct and np.ndim(np.asarray(y)):  # not a sparse target
             y, predicted = (np.asarray(a).reshape(len(a), -1) for a in (y, model.predict(X)))
-            score = row_wise.sign * row_wise.function(y, predicted, **params)
-            losses = row_wise.loss(y, predicted).mean(axis=1) * params.get("sample_weight", 1)
-            relative = (
-                (losses / losses.mean()).astype(np.float32) if 0 < losses.mean() < np.inf else None
-            )
-            return Evaluation(float(score), relative, (predicted == predicted[0]).all())
-        return Evaluation(self.call_scorer(model, X, y, params))
+            return float(direct(y, predicted, **params))
+        return self.call_scorer(model, X, y, params)
+
+    def evaluate(self, model: Any, X: Any, y: Any, params: dict) -> Evaluation:
+        """Score a model, and find how each row moved the score."""
+        # A scorer of the user's own may look at anything, so it gets the model itself.
+        recorder = _Recorder(model)
+        score = self.score(recorder if self.only_predicts else model, X, y, params)
+        responses = recorder.responses
+        if not responses and y is not None and hasattr(model, "predict"):
+            responses["predict"] = model.predict(X)
+        if not responses:
+            return Evaluation(score)
+        method, response = responses.popitem()
+        name = self.scoring if isinstance(self.scoring, str) else ""
+        if (losses := row_losses(model, method, y, response, name)) is None:
+            return Evaluation(score)
+        is_constant = bool((response == response[0]).all())
+        return Evaluation(score, influence(losses, params.get("sample_weight", 1)), is_constant)
+
+    def score_ideal(self, X: Any, y: Any, params: dict) -> float:
+        """The score of predictions without a mistake."""
+        ideal = IdealClassifier(y) if self.classifier else IdealRegressor(y)
+        return self.call_scorer(ideal, X, y, params)
 
     def call_scorer(self, model: Any, X: Any, y: Any, params: dict) -> float:
         """The score, from scikit-learn's own scorer."""

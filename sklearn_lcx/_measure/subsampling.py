@@ -132,6 +132,10 @@ class Subsampler:
         """A subsample, in an order of which every prefix is a stratified sample too."""
         return self._ordered(repeat)[0][:size]
 
+    def refit_rows(self, size: int) -> np.ndarray:
+        """A subsample for a model that will not be tested, so it may use the test rows too."""
+        return self.in_fit_order(np.concatenate(self._ordered(0))[:size])
+
     def in_fit_order(self, rows: np.ndarray) -> np.ndarray:
         """The rows as the estimator sees them: in their own order, if that order is time."""
         return np.sort(rows) if self._in_time_order else rows

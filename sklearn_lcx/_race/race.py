@@ -1,185 +1,191 @@
 """The race: given measurements, it says what to measure next. It knows no estimators."""
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._forecast.fit import MIN_SIZES
 from .._forecast.metric import Metric
+from .._forecast.spread import expected_excess
 from .._measure.measurement import Cell, Measurement
-from .candidate import Candidate, open_cells
-from .posterior import Posterior, column, fold_difficulty
-from .schedule import Schedule
+from .costs import Costs
+from .features import Pairs, describe
+from .history import History
+from .posterior import Posterior
+from .schedule import Rung
 
-_TOL_IN_POINTS, _RELATIVE_TOL = 0.001, 0.005
-_LATEST_START = 8  # a constant model is given up at about 1/8 of the rows
-_BATCH_SHARE = 0.3  # of the best option's value for cost
-_CHEAP_SECONDS = 2.0  # to cross-validate one candidate
-# The going rate: spending as much again as the search has cost must remove this many times tol.
-_PRICE_OF_ROWS, _PRICE_OF_TIME, _DISCOUNT_ON_SMALL_DATA = 4.5, 3.0, 0.1
+# By default a tie is a tenth of a point on a scale from 0 to 1, but no more than a share of the
+# error, which tells near zero. On any other scale it is a smaller share of the error.
+TOL_IN_POINTS, TOL_NEAR_ZERO, TOL_WITHOUT_UNITS = 0.001, 0.03, 0.005
+PRICE = 20.0  # a rung that makes the search e times as costly must promise this many times tol
+CROWDING = 0.5  # the k-th challenger's promise counts k ** -CROWDING: only one can win
+LEADER = 2.0
+CONFIRM = 2
 
 
-class Plan(NamedTuple):
-    """Cells to measure now, and cells that are likely to follow."""
+class Comparison(NamedTuple):
+    """The candidates that have a score, each beside the leader.
 
-    cells: list[Cell]
-    likely: list[Cell]
+    ``leader`` indexes ``candidates``. ``tol`` and ``penalty``, which counts against a candidate
+    that is costly, are relative to the leader's error.
+    """
+
+    candidates: np.ndarray
+    leader: int
+    pairs: Pairs
+    posterior: Posterior
+    tol: float
+    penalty: np.ndarray
 
 
 class Race:
-    """Measures whatever removes the most expected regret for its cost.
+    """Moves a candidate to its next rung while the expected improvement is worth the cost.
 
-    Nothing depends on the order of the names or of the measurements and, unless ``timed`` or
-    given a limit in seconds, nothing depends on the clock.
+    Nothing depends on the order of the names or of the measurements. Nothing depends on the
+    clock either, unless the race is ``timed`` or the refit has a limit.
     """
 
     def __init__(
         self,
         names: Iterable[str],
-        schedule: Schedule,
+        rungs: list[Rung],
         metric_of: Callable[[Any], Metric],
         *,
+        n_rows: int,
         target: float,
         tol: float | None,
+        timed: bool,
     ) -> None:
-        self.schedule, self.target, self._tol, self.timed = schedule, target, tol, schedule.timed
-        self._metric_of = metric_of
-        self._score_range: list[float] = []
+        self.names, self.n_rows, self.target, self._tol = sorted(names), n_rows, target, tol
+        self.index = {name: k for k, name in enumerate(self.names)}
+        self.history = History(len(self.names), rungs)
+        self.costs = Costs(self.history, n_rows, timed=timed)
+        self.unsettled = np.zeros(len(self.names), bool)  # stopped by the clock, not by choice
+        self._metric_of, self._score_range = metric_of, np.zeros(0)
         self.metric: Metric = metric_of([])
-        self.measurements: dict[str, list[Measurement]] = {name: [] for name in sorted(names)}
-        self.candidates: dict[str, Candidate] = {}
-        self.unsettled: set[str] = set()
-        self._spent = 0.0
-        self._has_cross_validated = False
+        self._leader = -1
+        self._comparison: Comparison | None = None
 
     def record(self, measurements: Iterable[Measurement]) -> None:
-        """Take in new measurements."""
-        changed, scores = set(), self._score_range
-        for one in sorted(measurements, key=lambda one: one.cell):
-            self.measurements[one.cell.name].append(one)
-            self._spent += one.seconds if self.timed else float(self.schedule.work(one.cell.size))
-            scores += [score for score in (one.train_score, one.test_score) if np.isfinite(score)]
-            changed.add(one.cell.name)
-        self._score_range = [min(scores), max(scores)] if scores else []
-        if (metric := self._metric_of(self._score_range)) != self.metric:
-            self.metric, changed = metric, changed | set(self.candidates)
-        for name in changed:
-            mine = self.measurements[name]
-            if any(one.is_fatal for one in mine) or all(one.failure for one in mine):
-                self.candidates.pop(name, None)
-            else:
-                self.candidates[name] = Candidate(mine, self.schedule, self.metric, self.target)
-        self.candidates = dict(sorted(self.candidates.items()))
+        """Take in the next rung of some candidates."""
+        ordered = sorted(measurements, key=lambda one: one.cell)
+        for name, mine in groupby(ordered, lambda one: one.cell.name):
+            self.history.add(self.index[name], list(mine))
+        scores = np.append(self._score_range, [(m.train_score, m.test_score) for m in ordered])
+        if (scores := scores[np.isfinite(scores)]).size:
+            self._score_range = np.array([scores.min(), scores.max()])
+        self.metric, self._comparison = self._metric_of(self._score_range), None
 
-    def seconds(self, cell: Cell) -> float:
-        """Forecast the time that a cell takes; 0 if its candidate was never timed."""
-        candidate = self.candidates.get(cell.name)
-        return float(candidate.seconds(cell.size, cell.n_test)) if candidate else 0.0
+    def limit_refit(self, seconds: float) -> None:
+        """Judge each candidate by the rows that it could be trained on in this time."""
+        self.costs.refit_limit, self._comparison = seconds, None
 
-    def tol(self) -> float:
-        """The difference in error that counts as a tie."""
+    @property
+    def has_score(self) -> bool:
+        """Whether any candidate could win."""
+        return bool((self.history.last >= 0).any())
+
+    def _error(self, candidates: Any) -> np.ndarray:
+        return self.metric.flip(self.history.test[candidates, self.history.last[candidates]])
+
+    def _relative_tol(self, error: float) -> float:
         if self._tol is not None:
-            return self._tol
-        if self.metric.is_bounded:
-            return _TOL_IN_POINTS
-        return _RELATIVE_TOL * min(candidate.curve.scale for candidate in self.candidates.values())
+            return self._tol / error
+        if self.metric.is_bounded or self.metric.name == "r2":
+            return min(TOL_IN_POINTS / error, TOL_NEAR_ZERO)
+        return TOL_WITHOUT_UNITS
 
-    def _total_costs(self) -> np.ndarray:
-        """What the whole search costs if it ends now, with each candidate's refit."""
-        candidates, n_rows = list(self.candidates.values()), self.schedule.n_rows
-        if self.timed:
-            return self._spent + column(candidates, lambda c: c.fit_time.at(n_rows))
-        return self._spent + np.full(len(candidates), self.schedule.work(n_rows))
+    def _compare_with(self, candidates: np.ndarray, leader: int) -> Comparison:
+        pair = np.array(np.broadcast_arrays(candidates, candidates[leader]))
+        pairs = describe(self.history, self.metric, pair)
+        posterior = Posterior.infer(pairs, self.history.sizes, self.n_rows, leader)
+        tol = self._relative_tol(self._error(candidates[leader]).clip(0) + pairs.resolution[leader])
+        penalty = self.costs.penalty(candidates, tol)
+        return Comparison(candidates, leader, pairs, posterior, tol, penalty - penalty[leader])
 
-    def _on_equal_terms(self, read: Callable[[Candidate], float]) -> np.ndarray:
-        """Errors freed of their folds' luck, plus a handicap that gives a tie to the cheaper."""
-        candidates, costs = list(self.candidates.values()), self._total_costs()
-        handicap = self.tol() * np.log(costs / costs.min())
-        return column(candidates, read) / fold_difficulty(candidates) + handicap
+    @property
+    def comparison(self) -> Comparison:
+        """Hand the lead to whoever is expected to beat the leader by most, until nobody is."""
+        if self._comparison is None:
+            candidates = np.flatnonzero(self.history.last >= 0)
+            leader = np.lexsort([self._error(candidates), candidates != self._leader])[0]
+            tried: dict[int, Comparison] = {}
+            while leader not in tried:
+                tried[leader] = found = self._compare_with(candidates, leader)
+                leader = (found.posterior.at(self.target)[0] + found.penalty).argmin()
+            self._comparison, self._leader = found, candidates[leader]
+        return self._comparison
 
-    def ranking_errors(self, target: float) -> np.ndarray:
-        """The number that ranks each candidate at a size."""
-        return self._on_equal_terms(lambda candidate: candidate.outlook_at(target).ranked)
-
-    def leader(self) -> str:
+    @property
+    def winner(self) -> int:
         """The candidate that wins if the race ends now."""
-        return list(self.candidates)[self._on_equal_terms(lambda c: c.outlook.ranked).argmin()]
+        return self.comparison and self._leader
 
-    def grid_search_seconds(self, n_workers: int, *, refit: bool) -> float:
-        """Forecast the time of a 5-fold search over the same candidates."""
-        n_rows = self.schedule.n_rows
-        folds = sum(5 * c.seconds(0.8 * n_rows, 0.2 * n_rows) for c in self.candidates.values())
-        return float(folds / n_workers + refit * self.candidates[self.leader()].fit_time.at(n_rows))
+    def chance_of_winner(self) -> float:
+        """The probability that the winner so far is the best."""
+        candidates, _, _, posterior, *_ = self.comparison
+        return float(np.mean(candidates[posterior.sample(self.target).argmin(0)] == self.winner))
 
-    def plan(self, seconds_left: float = np.inf) -> Plan:
-        """What to measure next. The race is over when the plan has no cells."""
-        for stage in (self._opening, self._cross_validation):
-            if cells := stage(seconds_left):
-                return Plan(cells, [])
-        self.unsettled = set()
-        plan = self._best_buys(seconds_left) if len(self.candidates) > 1 else Plan([], [])
-        return plan if plan.cells else Plan(self._confirmation(seconds_left), [])
+    def _expected_improvement(self) -> np.ndarray:
+        """The share of the error that each challenger's next rung is expected to remove.
 
-    def _confirmation(self, seconds_left: float) -> list[Cell]:
-        """Nobody wins on one lucky fit: the winner has a curve."""
-        candidate = self.candidates[self.leader()] if self.candidates else None
-        if candidate is None or len(candidate.curve.sizes) >= MIN_SIZES:
+        The rung shifts the forecast, and helps if the shift changes the lead.
+        """
+        _, leader, pairs, posterior, _, penalty = self.comparison
+        rungs = self.history.rungs
+        following = np.minimum(pairs.rung + 1, len(rungs) - 1)
+        n_test = np.array([len(rung.repeats) * rung.n_test for rung in rungs])[following]
+        centre, scale, _ = posterior.at(self.target)
+        signal = posterior.ahead(np.log2(self.history.sizes[following] / posterior.sizes))[1]
+        signal = np.minimum(signal, scale)
+        shift = scale * signal / np.sqrt(signal**2 + pairs.noise**2 * pairs.n_test / n_test)
+        shift[leader] = 1e-300
+        return shift * expected_excess(np.abs(centre + penalty) / shift)
+
+    def _priorities(self) -> np.ndarray:
+        """What each candidate's next rung is worth, over its price."""
+        history, (candidates, leader, *_, tol, _) = self.history, self.comparison
+        n_tried = history.n_tried[candidates]
+        price = PRICE * tol * self.costs.relative(candidates, leader) + 1e-300
+        improvement = self._expected_improvement()
+        place = 1.0 + np.argsort(np.argsort(-improvement, kind="stable"))
+        worth = improvement * place**-CROWDING / price
+        # The leader's rung serves every challenger that is, or is about to be, past it.
+        is_past = n_tried + (worth > 1) > n_tried[leader]
+        worth[leader] = LEADER * improvement[is_past].sum() / price[leader]
+        if n_tried[leader] <= history.first[candidates].max():  # a late entry has no pair yet
+            worth[leader] = np.inf
+        priorities = np.zeros(len(self.names))
+        priorities[candidates] = worth
+        return priorities
+
+    def plan(self) -> list[Cell]:
+        """The cells to measure next, the most promising first. If none, the race is over."""
+        history = self.history
+        is_open = (history.n_tried < len(history.rungs)) & ~self.unsettled
+        # A candidate without a score climbs until it has one.
+        priorities = np.where(is_open & (history.last < 0), np.inf, 0)
+        if self.has_score and not priorities.any():
+            priorities = np.where(is_open, self._priorities(), 0)
+            if priorities.max() <= 1 and is_open[self.winner] and not self.is_confirmed:
+                priorities[self.winner] = np.inf
+        if not (wanted := np.flatnonzero(priorities > 1)).size:
             return []
-        larger = [cell for cell in candidate.options if cell.size > candidate.size]
-        return [cell for cell in larger[:1] if self.seconds(cell) <= seconds_left]
+        lowest = history.n_tried[wanted].min()
+        wanted, rung = wanted[history.n_tried[wanted] == lowest], history.rungs[lowest]
+        return [
+            Cell(self.names[candidate], rung.size, repeat, rung.n_test)
+            for candidate in wanted[np.argsort(-priorities[wanted], kind="stable")]
+            for repeat in rung.repeats
+        ]
 
-    def _opening(self, seconds_left: float) -> list[Cell]:
-        """A first cell for each candidate. One that fails, or has not begun to learn, climbs."""
-        cells = []
-        for name, mine in self.measurements.items():
-            last = max((one.cell.size for one in mine), default=0)
-            if (candidate := self.candidates.get(name)) is None:
-                options = open_cells(name, mine, self.schedule)
-                cells += [cell for cell in options if cell.size >= last][:1]
-            elif candidate.latest.is_constant:
-                limit = self.schedule.n_rows / _LATEST_START
-                cells += [cell for cell in candidate.options if 3 * last < cell.size <= limit][:1]
-        if np.isinf(seconds_left) or not self.candidates:
-            return cells
-        return [cell for cell in cells if self.seconds(cell) <= seconds_left]
-
-    def _cross_validation(self, seconds_left: float) -> list[Cell]:
-        """On small data, measure everything that the clock, if it counts, finds cheap."""
-        if self._has_cross_validated or not self.schedule.is_small:
-            return []
-        self._has_cross_validated = True
-        limit = seconds_left / (2 * max(len(self.candidates), 1))
-        limit = min(limit, _CHEAP_SECONDS) if self.timed else limit
-        cells = []
-        for name in self.candidates:
-            tried = {one.cell for one in self.measurements[name]}
-            mine = [cell for cell in self.schedule.cross_validation(name) if cell not in tried]
-            if np.isinf(limit) or sum(map(self.seconds, mine)) <= limit:
-                cells += mine
-        return cells
-
-    def _best_buys(self, seconds_left: float) -> Plan:
-        candidates = list(self.candidates.values())
-        posterior = Posterior(
-            candidates, self._on_equal_terms(lambda candidate: candidate.outlook.hoped)
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether the winner's score rests on two fits, one of them at the last size but one."""
+        history = self.history
+        needed = max(
+            history.first[self.winner] + (CONFIRM > 0),
+            history.sizes.argmax() - 1 if CONFIRM > 1 else 0,
         )
-        if posterior.expected_regret() < self.tol():
-            return Plan([], [])
-
-        price = _PRICE_OF_TIME if self.timed else _PRICE_OF_ROWS
-        price *= _DISCOUNT_ON_SMALL_DATA if self.schedule.is_small else 1
-        price *= self.tol() / self._total_costs()[posterior.leader]
-        needs_clock = self.timed or np.isfinite(seconds_left)
-        seconds = column(candidates, lambda c: c.option_seconds) if needs_clock else np.zeros(1)
-        work = self.schedule.work(column(candidates, lambda c: c.option_sizes))
-        worth = posterior.option_values() / (seconds if self.timed else work)
-        wanted = worth.max(axis=1) > price
-        self.unsettled = {name for name, yes in zip(self.candidates, wanted, strict=True) if yes}
-
-        worth = np.where(seconds <= seconds_left, worth, 0)
-        best, choice = worth.max(axis=1), worth.argmax(axis=1)
-        order = [k for k in np.argsort(-best, kind="stable") if best[k] > price]
-        cells = [candidates[k].options[choice[k]] for k in order]
-        n_now = int((best[order] >= _BATCH_SHARE * best.max()).sum())
-        return Plan(cells[:n_now], cells[n_now:])
+        return bool(history.last[self.winner] >= needed)

@@ -1,66 +1,37 @@
-"""The cells that a race may ask for."""
+"""The rungs that candidates climb."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from .._measure.measurement import MIN_TEST_ROWS, Cell
-from .._measure.sizes import doubling_sizes
+from .._measure.measurement import MIN_TEST_ROWS
 
-_SMALL_DATA = 4000
-_MAX_REPEATS = 15
-_TEST_ROWS_PER_TRAINING_ROW = 2
-_OVERHEAD_IN_ROWS, _WORK_EXPONENT = 500, 1.2
+FIRST_SIZE = 400
+GROWTH = 6  # from one size to the next, roughly
+TEST_SHARE = 0.2  # of a large training size: its fit is worth a more precise score
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """Doubling sizes from about ``smallest`` to ``top``, on splits of the given capacities.
+class Rung(NamedTuple):
+    """A training size, the repeats to add there, and the test rows of each."""
 
-    A race on a ``timed`` schedule counts its costs in seconds, and otherwise in rows.
-    """
+    size: int
+    repeats: Sequence[int]
+    n_test: int
 
-    n_rows: int
-    top: int
-    smallest: int
-    capacities: Sequence[int]
-    timed: bool = False
 
-    @property
-    def is_small(self) -> bool:
-        """Whether there are so few rows that racing on them saves little."""
-        return self.n_rows <= _SMALL_DATA
-
-    @cached_property
-    def sizes(self) -> list[int]:
-        """The ladder that candidates climb: from about 100 rows of 10,000, or 300 of a million."""
-        start = max(10 * self.n_rows**0.25, 2 * self.smallest)
-        n_doublings = 3 if self.is_small else max(round(np.log2(self.top / start)), 2)
-        return doubling_sizes(self.top, self.smallest, n_doublings).tolist()
-
-    def cell(self, name: str, size: int, repeat: int, n_test: float | None = None) -> Cell:
-        """By default larger sizes and later repeats are tested on more rows, alike for all."""
-        if n_test is None:
-            n_test = max(_TEST_ROWS_PER_TRAINING_ROW * size, MIN_TEST_ROWS) * 2 ** min(repeat, 4)
-        return Cell(name, size, repeat, int(min(max(n_test, MIN_TEST_ROWS), self.n_rows - size)))
-
-    def repeats(self, size: int) -> list[int]:
-        """The repeats whose split is long enough for a size."""
-        n_splits = len(self.capacities)
-        repeats = range(max(_MAX_REPEATS, n_splits))
-        return [repeat for repeat in repeats if size <= self.capacities[repeat % n_splits]]
-
-    def cross_validation(self, name: str) -> list[Cell]:
-        """Every split at the largest size, and two repeats at each size below it."""
-        counts = dict.fromkeys(self.sizes, 2) | {self.top: max(len(self.capacities), 3)}
-        return [
-            self.cell(name, size, repeat)
-            for size, count in counts.items()
-            for repeat in self.repeats(size)[:count]
-        ]
-
-    def work(self, sizes: np.ndarray | float) -> np.ndarray:
-        """The cost of fits, judged from their sizes alone."""
-        return _OVERHEAD_IN_ROWS**_WORK_EXPONENT + np.asarray(sizes) ** _WORK_EXPONENT
+def make_schedule(n_rows: int, top: int, smallest: int, capacities: Sequence[int]) -> list[Rung]:
+    """One fit at each size up to ``top``, and then ever more of the splits that can train on it."""
+    first = max(min(max(FIRST_SIZE, smallest), top / GROWTH**0.5), min(smallest, top / 2), 1)
+    n_steps = max(round(np.log(top / first) / np.log(GROWTH)), 1)
+    sizes = np.unique(np.geomspace(first, top, n_steps + 1).round().astype(int)).tolist()
+    rungs = [
+        Rung(size, [0], min(max(MIN_TEST_ROWS, int(TEST_SHARE * size)), n_rows - size))
+        for size in sizes
+    ]
+    splits = [split for split, capacity in enumerate(capacities) if capacity >= top]
+    done = 1
+    while more := splits[done : done + (done + 1) // 2]:
+        rungs.append(Rung(top, more, min(2 * rungs[-1].n_test, n_rows - capacities[0])))
+        done += len(more)
+    return rungs

@@ -17,9 +17,9 @@ X, y = load_iris(return_X_y=True)
 
 def test_a_size_that_is_too_small_is_skipped_with_one_warning(wrap):
     with pytest.warns(FitFailedWarning, match="n_neighbors") as caught:
-        fitted = wrap(KNeighborsClassifier(20)).fit(X, y)
+        fitted = wrap(KNeighborsClassifier(450)).fit(*make_classification(2500, random_state=0))
     assert len(caught) == 1
-    assert law_of(fitted).observed.sizes.tolist() == [30, 60, 120]
+    assert law_of(fitted).observed.sizes.min() >= 450
 
 
 def test_the_cause_of_each_failure_is_kept():
@@ -39,7 +39,7 @@ def test_too_few_sizes_show_the_real_exception(wrap):
 def test_a_candidate_that_needs_many_rows_stays_in_the_race():
     X, y = make_classification(10_000, 4, random_state=0)
     candidates = [
-        ("hungry", KNeighborsClassifier(300)),
+        ("hungry", KNeighborsClassifier(500)),
         ("poor", GaussianNB(priors=[1e-9, 1 - 1e-9])),
     ]
     with pytest.warns(FitFailedWarning):

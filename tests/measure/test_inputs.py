@@ -112,7 +112,7 @@ def test_no_target():
 
 
 def test_other_peoples_estimators():
-    X, y = make_classification(1500, weights=[0.97], class_sep=2, flip_y=0, random_state=0)
+    X, y = make_classification(1500, weights=[0.99], class_sep=2, flip_y=0, random_state=0)
     candidates = [
         ("smote", make_sampling_pipeline(SMOTE(), LogisticRegression())),
         ("lightgbm", LGBMClassifier(n_estimators=10, n_jobs=1, verbose=-1)),
@@ -175,7 +175,7 @@ def test_metadata_routing(wrap):
 def test_row_wise_scores_match_scikit_learn(name):
     model = (GaussianNB() if name == "accuracy" else Ridge()).fit(X, y)
     scored = Scorer.resolve(name, None, model).score(model, X, y, {"sample_weight": WEIGHTS})
-    assert scored.score == pytest.approx(get_scorer(name)(model, X, y, sample_weight=WEIGHTS))
+    assert scored == pytest.approx(get_scorer(name)(model, X, y, sample_weight=WEIGHTS))
 
 
 def test_every_named_scorer_has_a_known_perfect_score():

@@ -1,0 +1,37 @@
+"""A model that makes no mistake, to learn the perfect score of a user's own scorer."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+
+class IdealRegressor(RegressorMixin, BaseEstimator):
+    """Answers with the targets that it was given."""
+
+    def __init__(self, y: Any) -> None:
+        self.y = y
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The targets."""
+        return np.asarray(self.y)
+
+
+class IdealClassifier(ClassifierMixin, BaseEstimator):
+    """Answers with the labels that it was given, and is sure of them."""
+
+    __init__, predict = IdealRegressor.__init__, IdealRegressor.predict
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The distinct labels."""
+        return np.unique(self.y)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """1 for each row's label, and 0 for the others."""
+        return (np.ravel(self.y)[:, None] == self.classes_).astype(float)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """1 for each row's label, and -1 for the others; one column for two classes."""
+        confidence = 2 * self.predict_proba(X) - 1
+        return confidence[:, 1] if len(self.classes_) == 2 else confidence

@@ -1,0 +1,44 @@
+"""Train the chosen estimator for good, here or on a worker."""
+
+import os
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from .cache import Cache
+from .dataset import Dataset
+from .measurement import Cell, Measurement
+from .warning_log import record_warnings
+
+
+class Refit(NamedTuple):
+    """An estimator to train on ``rows``, or on all of them if that is None."""
+
+    cell: Cell
+    estimator: Any
+    rows: np.ndarray | None
+    key: Any
+
+    def fit(self, data: Dataset, cache: Cache | None) -> Any:
+        """The trained estimator."""
+        model, X, y, params = self.estimator, data.X, data.y, data.fit_params[self.cell.name]
+        if self.rows is not None:
+            X, y = data.take(self.rows, model, self.rows)
+            params = data.take_params(params, self.rows)
+
+        def fit() -> Any:
+            model.fit(X, y, **params)
+            return model
+
+        return cache.get(self.key, fit) if cache else fit()
+
+    def run(self, data: Dataset, cache: Cache | None) -> Measurement:
+        """Fit on a worker. Whatever goes wrong is left for the caller's own fit to meet."""
+        try:
+            with record_warnings() as caught, open(os.devnull, "wb") as nowhere:
+                model = self.fit(data, cache)
+                cloudpickle.dump(model, nowhere)  # one that cannot travel would break the pool
+        except Exception:
+            return Measurement(self.cell)
+        return Measurement(self.cell, warnings=tuple(caught), model=model)

@@ -1,0 +1,51 @@
+"""What has been measured of each candidate, rung by rung."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._measure.measurement import N_BLOCKS, Measurement
+from .schedule import Rung
+
+
+class History:
+    """Tables with a row for each candidate and a column for each rung.
+
+    A rung pools all the fits at its size. ``n_tried`` counts a candidate's rungs, and
+    ``first`` and ``last`` are those at which a fit succeeded; ``last`` is -1 if none did.
+    """
+
+    def __init__(self, n_candidates: int, rungs: Sequence[Rung]) -> None:
+        shape = n_candidates, len(rungs)
+        self.rungs, self.sizes = rungs, np.array([rung.size for rung in rungs])
+        self.measurements: list[list[Measurement]] = [[] for _ in range(n_candidates)]
+        self.test, self.train, self.n_test, self.n_fits, self.is_constant = np.zeros((5, *shape))
+        self.influence = np.zeros((*shape, N_BLOCKS), np.float32)
+        self.n_tried, self.first = np.zeros((2, n_candidates), int)
+        self.last = np.full(n_candidates, -1)
+        # The column to read for each rung: in place of one that failed, the one before it.
+        self.column = np.zeros(shape, int)
+
+    def add(self, candidate: int, measurements: Sequence[Measurement]) -> None:
+        """Take in a candidate's next rung."""
+        rung, mine = self.n_tried[candidate], self.measurements[candidate]
+        mine += measurements
+        self.n_tried[candidate] += 1
+        if any(one.is_fatal for one in mine):
+            self.n_tried[candidate], self.last[candidate] = len(self.rungs), -1
+            return
+        if all(one.failure for one in measurements):
+            return
+        if self.last[candidate] < 0:
+            self.first[candidate] = self.column[candidate] = rung
+        self.last[candidate] = self.column[candidate, rung:] = rung
+
+        fits = [one for one in mine if one.cell.size == self.sizes[rung] and not one.failure]
+        at, n_test = (candidate, rung), sum(one.n_test for one in fits)
+        self.n_test[at], self.n_fits[at] = n_test, len(fits)
+        for one in fits:
+            share = one.n_test / n_test
+            self.test[at] += share * one.test_score
+            self.train[at] += share * one.train_score
+            self.is_constant[at] += share * one.is_constant
+            self.influence[at] += share * (np.nan if one.influence is None else one.influence)
