@@ -130,12 +130,12 @@ def loss(batch: dict[str, Any], weights: dict[str, Any]) -> Any:
 
     features = batch["features"].movedim(2, 0)
     outputs = run_networks(features + 0.1 * torch.randn_like(features), weights, torch)
-    *table, regularity = decode(outputs, batch["log_ratio"], batch["noise"], torch)
+    *table, exactness = decode(outputs, batch["log_ratio"], batch["noise"], torch)
     centre, below, above = ((batch["knots"] * part[..., None, :]).sum(-1) for part in table)
     levels, t = torch.tensor(LEVELS), torch.tensor(deviate(LEVELS), dtype=torch.float32)
     miss = batch["truth"] - centre - t * torch.where(t < 0, below, above)
     importance = (levels * (1 - levels)) ** -0.5 / (below + above + 0.01).detach()
-    wrong = torch.nn.functional.binary_cross_entropy_with_logits(regularity, batch["is_exact"])
+    wrong = torch.nn.functional.binary_cross_entropy_with_logits(exactness, batch["is_exact"])
     return (pinball(miss, levels) * importance).mean() + wrong
 
 

@@ -92,7 +92,7 @@ def _outcome(race: Any) -> dict[str, Any]:
         "target": race.target,
         "tol": 0.0,
         "scored": list(race.runners),
-        "posterior": posterior | {"table": np.stack(table, axis=1), "regularity": zeros},
+        "posterior": posterior | {"table": np.stack(table, axis=1), "is_exact": zeros > 0},
         "penalty": zeros,
         "notes": notes,
     }

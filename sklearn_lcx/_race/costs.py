@@ -6,7 +6,7 @@ from .._forecast.fit_time import FitTime, fit_times_law
 from .._measure.measurement import tabulate
 from .history import History
 
-RIVALS = 8  # counting rows, a search is priced as if this many had come as far as the leader
+SEARCH_COST = 2.5  # counting rows, a search is taken to cost this many times its leader's fits
 _USUAL_EXPONENT = 0.25  # of an error's fall with the rows
 
 
@@ -65,7 +65,7 @@ class Costs:
             return np.log1p(n_fits[following] * each / self._total_seconds(candidates[[leader]]))
         # The real total would let a loser change the price for the others.
         rows = n_fits * history.sizes
-        total = self._n_rows + RIVALS * rows[: history.n_tried[candidates[leader]]].sum()
+        total = SEARCH_COST * (rows[: history.n_tried[candidates[leader]]].sum() + self._n_rows)
         return np.log1p(rows[following] / total)
 
     def penalty(self, candidates: np.ndarray, tol: float) -> np.ndarray:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from .._forecast.network import load_weights, run_networks
 from .._forecast.spread import DEGREES_OF_FREEDOM
@@ -23,7 +22,10 @@ _N_DRAWS = 2000
 
 
 def decode(outputs: Any, log_ratio: Any, noise: Any, xp: Any = np) -> tuple[Any, Any, Any, Any]:
-    """From the outputs for both sides of each pair: so swapping a pair mirrors its forecast."""
+    """The centre, the two scales, and the log odds of an exact law.
+
+    There are outputs for both sides of each pair, so that swapping it mirrors its forecast.
+    """
     scale, trust, drift = (outputs[..., k:-1:3] for k in range(3))
     below, above = xp.hypot(noise[..., None] / 2, xp.exp(scale - 3))
     kept = 0.75 * (1 + xp.tanh(trust.mean(0)))
@@ -42,39 +44,38 @@ class Posterior:
     """The log of each candidate's error over the leader's: a two-piece Student's t.
 
     ``table`` holds its centre and its scales below and above, at ``octaves`` beyond ``sizes``.
-    ``regularity`` is the chance that the two curves obey an exact power law.
+    ``is_exact`` tells that both curves seem to obey the power law exactly.
     """
 
     n_rows: int
     sizes: np.ndarray
     octaves: np.ndarray
     table: np.ndarray  # (3, n_candidates, n_octaves)
-    regularity: np.ndarray
+    is_exact: np.ndarray
 
     @classmethod
     def infer(cls, pairs: Pairs, sizes: np.ndarray, n_rows: int, leader: int) -> "Posterior":
         """Ask the model about every candidate's pair with the leader."""
         weights = load_weights(__package__, "comparison.npz")
         outputs = run_networks(pairs.features[:, None], weights).mean(axis=1)
-        *parts, regularity = decode(outputs, pairs.log_ratio, pairs.noise)
+        *parts, exactness = decode(outputs, pairs.log_ratio, pairs.noise)
         table = np.array(parts)
         table[:, leader] = 0
-        return cls(n_rows, sizes[pairs.rung], OCTAVES, table, expit(regularity))
+        return cls(n_rows, sizes[pairs.rung], OCTAVES, table, exactness > 0)
 
-    def ahead(self, octaves: Any) -> np.ndarray:
-        """The centre and the two scales, so many doublings beyond where each pair was compared."""
-        return (self.table * interpolation(octaves, self.octaves)).sum(axis=-1)
+    def at(self, size: Any) -> np.ndarray:
+        """The centre and the two scales at a size, or at one for each candidate.
 
-    def at(self, size: float) -> np.ndarray:
-        """The centre and the two scales at a size.
-
-        Real curves cannot be followed to their asymptote, so a finite size stands in for it.
-        That size is the further out, the more likely the curves are to be exact power laws.
+        Only an exact law can be followed to its asymptote. For other curves the errors at a
+        finite size stand in for it: the lowest far forecast is usually the boldest mistake.
         """
-        if np.isfinite(size):
-            return self.ahead(np.log2(size / self.sizes))
-        octaves = np.log2(max(FAR_MULTIPLE * self.n_rows, FAR_ROWS) / self.sizes)
-        return self.ahead(octaves + self.regularity * (self.octaves[-1] - octaves).clip(0))
+        stand_in = max(FAR_MULTIPLE * self.n_rows, FAR_ROWS)
+        size = np.where(np.isinf(size) & ~self.is_exact, stand_in, size)
+        return (self.table * interpolation(np.log2(size / self.sizes), self.octaves)).sum(axis=-1)
+
+    def best(self, size: float, penalty: np.ndarray) -> int:
+        """The candidate that is expected to do best at a size."""
+        return int((self.at(size)[0] + penalty).argmin())
 
     def sample(self, size: float) -> np.ndarray:
         """Draws of shape (n_candidates, n_draws) at a size; the same ones every time."""

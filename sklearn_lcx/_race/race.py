@@ -18,17 +18,16 @@ from .schedule import Rung
 # By default a tie is a tenth of a point on a scale from 0 to 1, but no more than a share of the
 # error, which tells near zero. On any other scale it is a smaller share of the error.
 TOL_IN_POINTS, TOL_NEAR_ZERO, TOL_WITHOUT_UNITS = 0.001, 0.03, 0.005
-PRICE = 20.0  # a rung that makes the search e times as costly must promise this many times tol
-CROWDING = 0.5  # the k-th challenger's promise counts k ** -CROWDING: only one can win
-LEADER = 2.0
-CONFIRM = 2
+PRICE = 5.5  # a rung that makes the search e times as costly must promise this many times tol
+LARGEST_PROMISE = 0.1  # of the error: far surprises are real, but one rung seldom shows them
+CROWDING = 0.5  # the k-th best promise counts k ** -CROWDING, since only one challenger can win
+LEADER_WEIGHT = 2.0  # a challenger's rung tells little until the leader has been there too
 
 
 class Comparison(NamedTuple):
-    """The candidates that have a score, each beside the leader.
+    """The ``candidates`` that have a score, each beside ``candidates[leader]``.
 
-    ``leader`` indexes ``candidates``. ``tol`` and ``penalty``, which counts against a candidate
-    that is costly, are relative to the leader's error.
+    ``tol``, and the ``penalty`` of a slow candidate, are shares of the leader's error.
     """
 
     candidates: np.ndarray
@@ -113,52 +112,59 @@ class Race:
             tried: dict[int, Comparison] = {}
             while leader not in tried:
                 tried[leader] = found = self._compare_with(candidates, leader)
-                leader = (found.posterior.at(self.target)[0] + found.penalty).argmin()
+                leader = found.posterior.best(self.target, found.penalty)
             self._comparison, self._leader = found, candidates[leader]
         return self._comparison
 
     @property
     def winner(self) -> int:
         """The candidate that wins if the race ends now."""
-        return self.comparison and self._leader
+        found = self.comparison
+        return int(found.candidates[found.posterior.best(self.target, found.penalty)])
 
     def chance_of_winner(self) -> float:
         """The probability that the winner so far is the best."""
-        candidates, _, _, posterior, *_ = self.comparison
-        return float(np.mean(candidates[posterior.sample(self.target).argmin(0)] == self.winner))
+        found = self.comparison
+        best = found.candidates[found.posterior.sample(self.target).argmin(axis=0)]
+        return float(np.mean(best == self.winner))
 
     def _expected_improvement(self) -> np.ndarray:
         """The share of the error that each challenger's next rung is expected to remove.
 
         The rung shifts the forecast, and helps if the shift changes the lead.
         """
-        _, leader, pairs, posterior, _, penalty = self.comparison
+        _, _, pairs, posterior, _, penalty = self.comparison
         rungs = self.history.rungs
         following = np.minimum(pairs.rung + 1, len(rungs) - 1)
         n_test = np.array([len(rung.repeats) * rung.n_test for rung in rungs])[following]
         centre, scale, _ = posterior.at(self.target)
-        signal = posterior.ahead(np.log2(self.history.sizes[following] / posterior.sizes))[1]
-        signal = np.minimum(signal, scale)
-        shift = scale * signal / np.sqrt(signal**2 + pairs.noise**2 * pairs.n_test / n_test)
-        shift[leader] = 1e-300
-        return shift * expected_excess(np.abs(centre + penalty) / shift)
+        signal = np.minimum(posterior.at(self.history.sizes[following])[1], scale)
+        shift = signal**2 / np.sqrt(signal**2 + pairs.noise**2 * pairs.n_test / n_test) + 1e-300
+        gap = np.abs(centre + penalty)
+        whole, beyond = expected_excess(np.array([gap, gap + LARGEST_PROMISE]) / shift)
+        return shift * (whole - beyond)
 
     def _priorities(self) -> np.ndarray:
-        """What each candidate's next rung is worth, over its price."""
+        """What each candidate's next rung promises, over its price."""
         history, (candidates, leader, *_, tol, _) = self.history, self.comparison
         n_tried = history.n_tried[candidates]
-        price = PRICE * tol * self.costs.relative(candidates, leader) + 1e-300
+        price = PRICE * tol * self.costs.relative(candidates, leader) + 1e-200
         improvement = self._expected_improvement()
         place = 1.0 + np.argsort(np.argsort(-improvement, kind="stable"))
         worth = improvement * place**-CROWDING / price
-        # The leader's rung serves every challenger that is, or is about to be, past it.
         is_past = n_tried + (worth > 1) > n_tried[leader]
-        worth[leader] = LEADER * improvement[is_past].sum() / price[leader]
+        worth[leader] = LEADER_WEIGHT * improvement[is_past].sum() / price[leader]
         if n_tried[leader] <= history.first[candidates].max():  # a late entry has no pair yet
             worth[leader] = np.inf
         priorities = np.zeros(len(self.names))
         priorities[candidates] = worth
         return priorities
+
+    def _is_confirmed(self, candidate: int) -> bool:
+        """Nobody wins on one lucky fit, or with a score that is forecast from far away."""
+        history = self.history
+        needed = max(history.first[candidate] + 1, history.sizes.argmax() - 1)
+        return bool(history.last[candidate] >= needed)
 
     def plan(self) -> list[Cell]:
         """The cells to measure next, the most promising first. If none, the race is over."""
@@ -167,10 +173,10 @@ class Race:
         # A candidate without a score climbs until it has one.
         priorities = np.where(is_open & (history.last < 0), np.inf, 0)
         if self.has_score and not priorities.any():
-            priorities = np.where(is_open, self._priorities(), 0)
-            if priorities.max() <= 1 and is_open[self.winner] and not self.is_confirmed:
+            priorities = self._priorities()
+            if not (priorities[is_open] > 1).any() and not self._is_confirmed(self.winner):
                 priorities[self.winner] = np.inf
-        if not (wanted := np.flatnonzero(priorities > 1)).size:
+        if not (wanted := np.flatnonzero(is_open & (priorities > 1))).size:
             return []
         lowest = history.n_tried[wanted].min()
         wanted, rung = wanted[history.n_tried[wanted] == lowest], history.rungs[lowest]
@@ -179,13 +185,3 @@ class Race:
             for candidate in wanted[np.argsort(-priorities[wanted], kind="stable")]
             for repeat in rung.repeats
         ]
-
-    @property
-    def is_confirmed(self) -> bool:
-        """Whether the winner's score rests on two fits, one of them at the last size but one."""
-        history = self.history
-        needed = max(
-            history.first[self.winner] + (CONFIRM > 0),
-            history.sizes.argmax() - 1 if CONFIRM > 1 else 0,
-        )
-        return bool(history.last[self.winner] >= needed)

@@ -76,8 +76,7 @@ def standings(
     The winner's own law sets the level, and the posterior puts the others beside it.
     """
     posterior, penalty = outcome.posterior, outcome.penalty
-    centre = posterior.at(size)[0]
-    winner = int((centre + penalty).argmin())
+    centre, winner = posterior.at(size)[0], posterior.best(size, penalty)
     excess = centre - centre[winner]
     if np.isinf(size):  # a lead beyond the stand-in for infinity earns nothing, but a lag shows
         excess = np.maximum(excess, posterior.table[0, :, -1] - posterior.table[0, winner, -1])
