@@ -16,7 +16,9 @@ from .._measure.engine import Engine, describe_failures
 from .._measure.measurement import Cell, Measurement, MeasurementError
 from .._race.race import Race
 
-_MOST_FOR_REFIT = 0.8  # of the budget: with less, there would be no choice to refit
+_MOST_FOR_REFIT = 0.9  # of the budget: the rest is for making a choice at all
+_MARGIN = 1.25  # a forecast of time may be this far out, either way
+_SHORT = 1 / 6  # of the time left, and of the rows that it allows
 _OVERRUN = 0.05  # of the budget: a refit that takes no longer gets all the rows in any case
 
 
@@ -42,6 +44,8 @@ class Scheduler:
         while True:
             while cells := self._plan():
                 (self._measure if np.isinf(self._budget) else self._measure_in_time)(cells)
+            if self._time_winner():
+                continue
             if not race.has_score:
                 failures = describe_failures(self._engine.measurements)
                 raise MeasurementError(f"Every candidate failed.\n{failures}")
@@ -102,17 +106,17 @@ class Scheduler:
             cells = sorted(cells, key=lambda cell: zlib.crc32(cell.name.encode()))
         waiting = deque(list(mine) for _, mine in groupby(cells, lambda cell: cell.name))
         while waiting:
-            left = self._deadline - time.perf_counter()
-            spare = left - min(self._refit_seconds(), _MOST_FOR_REFIT * self._budget)
+            spare = self._deadline - time.perf_counter()
+            spare -= min(self._refit_seconds(), _MOST_FOR_REFIT * self._budget)
             usual = np.median([one.seconds for one in engine.measurements] or np.inf)
             batch: list[Cell] = []
             total = 0.0
             while waiting and (len(batch) < engine.n_workers or total < spare / 4):
                 mine = waiting.popleft()
                 candidate = race.index[mine[0].name]
-                seconds = sum(self._seconds(cell) or usual for cell in mine)
+                seconds = _MARGIN * sum(self._seconds(cell) or usual for cell in mine)
                 # Until one fit has succeeded there is nothing to return, so the budget must give.
-                if not race.has_score or total + seconds <= self._allowance(candidate, left, spare):
+                if not race.has_score or total + seconds <= spare:
                     batch += mine
                     total += seconds / engine.n_workers
                 else:
@@ -121,15 +125,26 @@ class Scheduler:
                 self._measure(batch)
                 race.unsettled[:] = False  # the forecasts of time have changed
 
-    def _allowance(self, candidate: int, left: float, spare: float) -> float:
-        """The winner's second size may use time that is kept for its refit: it tells how much."""
-        race = self._race
-        is_untimed = race.history.last[candidate] == race.history.first[candidate]
-        return max(spare, left / 3) if candidate == race.winner and is_untimed else spare
+    def _time_winner(self) -> bool:
+        """Make a short fit, if the time and the score of the refit are forecast from far away."""
+        race, left = self._race, self._deadline - time.perf_counter()
+        if not (self._refit and race.has_score and np.isfinite(left)):
+            return False
+        winner = race.winner
+        measured = race.history.measurements[winner]
+        reached = max(one.cell.size for one in measured)
+        size = min(race.costs.affordable_size(winner, left * _SHORT), race.history.sizes[-1])
+        if not reached < min(size, _SHORT * race.costs.affordable_size(winner, left)):
+            return False
+        cell = Cell(race.names[winner], int(size), 0, measured[0].cell.n_test)
+        measured += self._engine.measure({cell: self._seconds(cell)}, left)
+        race.unsettled[:] = False
+        return True
 
     def _refit_winner(self, name: str) -> tuple[Any, int]:
-        race = self._race
-        size = race.costs.refit_size(race.winner) if np.isfinite(self._budget) else race.n_rows
+        race, size = self._race, self._race.n_rows
+        if self._refit_seconds() > _MARGIN * race.costs.refit_limit:
+            size = race.costs.affordable_size(race.winner, race.costs.refit_limit)
         if size == race.n_rows:
             return self._engine.refit(name), size
         warnings.warn(

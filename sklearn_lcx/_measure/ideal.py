@@ -1,26 +1,30 @@
 """A model that makes no mistake, to learn the perfect score of a user's own scorer."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 
-class IdealRegressor(RegressorMixin, BaseEstimator):
-    """Answers with the targets that it was given."""
-
+class _Ideal(BaseEstimator):
     def __init__(self, y: Any) -> None:
         self.y = y
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Nothing is left to learn."""
+        return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The targets."""
         return np.asarray(self.y)
 
 
-class IdealClassifier(ClassifierMixin, BaseEstimator):
-    """Answers with the labels that it was given, and is sure of them."""
+class IdealRegressor(RegressorMixin, _Ideal):
+    """Answers with the targets that it was given."""
 
-    __init__, predict = IdealRegressor.__init__, IdealRegressor.predict
+
+class IdealClassifier(ClassifierMixin, _Ideal):
+    """Answers with the labels that it was given, and is sure of them."""
 
     @property
     def classes_(self) -> np.ndarray:

@@ -20,8 +20,8 @@ class Costs:
 
     def fit_time(self, candidate: int) -> FitTime:
         """How the time of a candidate's fits grows. One of them must have succeeded."""
-        if (key := (candidate, self._history.last[candidate])) not in self._fit_times:
-            measured = self._history.measurements[candidate]
+        measured = self._history.measurements[candidate]
+        if (key := (candidate, len(measured))) not in self._fit_times:
             self._fit_times[key] = fit_times_law(*tabulate(measured, ["fit_time"]))
         return self._fit_times[key]
 
@@ -34,13 +34,13 @@ class Costs:
         scoring = latest.score_time * n_test / latest.n_test * (size / latest.cell.size) ** 0.5
         return float(self.fit_time(candidate).at(size) + scoring)
 
-    def refit_size(self, candidate: int) -> int:
-        """The most rows that the limit allows, but no fewer than have been trained on."""
+    def affordable_size(self, candidate: int, seconds: float) -> int:
+        """The most rows that can be fitted in some time, but no fewer than have been."""
         fit_time = self.fit_time(candidate)
         sizes = np.geomspace(fit_time.size, self._n_rows, 200).round()
         # Where time is nearly all overhead, fewer rows would cost accuracy and save nothing.
-        limit = max(self.refit_limit, 1.5 * fit_time.at(fit_time.size))
-        return int(sizes[fit_time.at(sizes) <= limit].max())
+        seconds = max(seconds, 1.5 * float(fit_time.at(fit_time.size)))
+        return int(sizes[fit_time.at(sizes) <= seconds].max())
 
     def grid_search_seconds(self) -> float:
         """The time that one worker would take to cross-validate every candidate on five folds."""
@@ -77,5 +77,6 @@ class Costs:
         if self._timed:
             penalty += tol * np.log(self._total_seconds(candidates))
         if np.isfinite(self.refit_limit):
-            penalty -= _USUAL_EXPONENT * np.log([*map(self.refit_size, candidates)])
+            sizes = [self.affordable_size(one, self.refit_limit) for one in candidates]
+            penalty -= _USUAL_EXPONENT * np.log(sizes)
         return penalty

@@ -21,6 +21,7 @@ TOL_IN_POINTS, TOL_NEAR_ZERO, TOL_WITHOUT_UNITS = 0.001, 0.03, 0.005
 PRICE = 5.5  # a rung that makes the search e times as costly must promise this many times tol
 LARGEST_PROMISE = 0.1  # of the error: far surprises are real, but one rung seldom shows them
 CROWDING = 0.5  # the k-th best promise counts k ** -CROWDING, since only one challenger can win
+AHEAD = 0.1
 LEADER_WEIGHT = 2.0  # a challenger's rung tells little until the leader has been there too
 
 
@@ -150,7 +151,9 @@ class Race:
         n_tried = history.n_tried[candidates]
         price = PRICE * tol * self.costs.relative(candidates, leader) + 1e-200
         improvement = self._expected_improvement()
-        place = 1.0 + np.argsort(np.argsort(-improvement, kind="stable"))
+        # Those that have gone further count too, or the rest would follow them one by one.
+        n_ahead = len(candidates) - np.searchsorted(np.sort(n_tried), n_tried, "right")
+        place = 1 + np.argsort(np.argsort(-improvement, kind="stable")) + AHEAD * n_ahead
         worth = improvement * place**-CROWDING / price
         is_past = n_tried + (worth > 1) > n_tried[leader]
         worth[leader] = LEADER_WEIGHT * improvement[is_past].sum() / price[leader]
