@@ -1,106 +1,110 @@
-"""Does each of the race's constants earn its place? The race itself, on simulated measurements.
+"""What each part of the race earns, how well it is calibrated, and how it serves each scorer.
 
-Speed is against 5-fold grid search, refit included, as a geometric mean. Regret is in points of
-error, and counts a search as 5 at most. Every change trades the two, so `net` is the change in
-regret less 0.2 points for each factor e of speed: above 0, the change is a loss. Its standard
-error is between data sets. Each one is raced by a model that has not seen its family.
+Most changes trade speed against regret. So the loss from a change is the regret that it adds, in
+points, less 0.2 points for each factor e of speed that it gains: the slope of the race's own
+trade-off. Standard errors are between data sets.
 """
 
-from collections.abc import Iterator
-from contextlib import ExitStack
-from importlib import import_module
-from pathlib import Path
-from typing import Any, NamedTuple
-from unittest.mock import patch
-from zlib import crc32
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from build_comparison import recordings_parser
-from joblib import Parallel, delayed
-from networks import without_fold
-from problems import Problem, lcdb_problems, table_problems
+from problems import MIN_ROWS_FOR_A_16TH, REGRET_CAP, lcdb_problems
 from recordings import recording_paths
-from simulation import Simulation
+from simulated_races import Setting, run_races
 
-from sklearn_lcx._race.race import Race
+from sklearn_lcx._race.features import paired_variance
+from sklearn_lcx._race.posterior import decode
 
-REGRET_CAP, EXCHANGE = 5, 0.2
-
-
-class Setting(NamedTuple):
-    """A search, and the constants to change for it, as {"module.NAME": value}."""
-
-    target: str = "full"
-    timed: bool = False
-    share: int = 1
-    changes: dict[str, Any] = {}  # noqa: RUF012
+EXCHANGE = 0.2
+SEARCHES = {
+    "timed": Setting(is_full=True, timed=True),
+    "defaults": Setting(),
+    "1/16": Setting(share=16),
+}
 
 
-def race(simulation: Simulation, members: np.ndarray, setting: Setting) -> Race:
-    with ExitStack() as stack:
-        for path, value in setting.changes.items():
-            module, name = path.split(".")
-            stack.enter_context(
-                patch.object(import_module(f"sklearn_lcx._race.{module}"), name, value)
-            )
-        run = Race(
-            map(str, members),
-            simulation.schedule(),
-            lambda _: simulation.metric,
-            n_rows=simulation.n_rows,
-            target=simulation.n_rows if setting.target == "full" else np.inf,
-            tol=None,
-            timed=setting.timed,
-        )
-        while cells := run.plan():
-            run.record(map(simulation.measure, cells))
-        run.chance = run.chance_of_winner()
-    return run
+def unpaired(*arguments: np.ndarray) -> np.ndarray:
+    return paired_variance(*arguments)[[1, 1]]
 
 
-def run_problem(problem: Problem, settings: list[Setting], n_seeds: int) -> Iterator[dict]:
-    full = int(problem.sizes[-1])
-    for seed in range(n_seeds):
-        draws = {
-            share: Simulation(
-                problem, full // share, np.random.default_rng([seed, crc32(problem.name.encode())])
-            )
-            for share in {setting.share for setting in settings}
-        }
-        for search, members in problem.searches.items():
-            truth = problem.error[:, -1] - problem.error[members, -1].min()
-            for k, setting in enumerate(settings):
-                if setting.share > 1 and full < 8000:
-                    continue
-                n_rows = full // setting.share
-                with without_fold(problem.fold, "comparison"):
-                    run = race(draws[setting.share], members, setting)
-                pick = int(run.names[run.winner])
-                refit = problem.at(problem.fit_seconds, n_rows)
-                folds = problem.at(problem.fit_seconds, 0.8 * n_rows)[members].sum()
-                folds += sum(problem.seconds(one, 0.8 * n_rows, 0.2 * n_rows) for one in members)
-                spent = sum(one.seconds for mine in run.history.measurements for one in mine)
-                speed = (5 * folds + refit[members[truth[members].argmin()]]) / (
-                    spent + refit[pick]
-                )
-                yield {
-                    "setting": k,
-                    "data": problem.name,
-                    "search": search,
-                    "scoring": problem.scoring,
-                } | {
-                    "log_speed": np.log(speed),
-                    "regret": min(100 * truth[pick], REGRET_CAP),
-                    "chance": run.chance,
-                }
+def measured_order(outputs: np.ndarray, log_ratio: np.ndarray, noise: np.ndarray) -> tuple:
+    centre, *rest = decode(outputs, log_ratio, noise)
+    return 0 * centre + log_ratio[:, None], *rest
 
 
-def run_source(source: Path | Problem, settings: list[Setting], n_seeds: int) -> list[dict]:
-    problem = next(table_problems(source)) if isinstance(source, Path) else source
-    return list(run_problem(problem, settings, n_seeds))
+# Where taking a part away also lowers every promise or price, PRICE makes up for it.
+CHANGES: dict[str, dict[str, Any]] = {
+    "none": {},
+    "the measured order, not the learnt one": {"posterior.decode": measured_order},
+    "noise not paired": {"features.paired_variance": unpaired},
+    "half the price": {"race.PRICE": 3},
+    "twice the price": {"race.PRICE": 12},
+    "no largest promise": {"race.LARGEST_PROMISE": 1e6, "race.PRICE": 9},
+    "no crowding": {"race.CROWDING": 0, "race.PRICE": 8},
+    "those ahead do not crowd": {"race.AHEAD": 0},
+    "no confirmation": {"race.Race._is_confirmed": lambda *_: True},
+    "tol not relative near zero": {"race.TOL_NEAR_ZERO": 1e9},
+    "a search costs its leader's fits": {"costs.SEARCH_COST": 1},
+    "no tie to the cheaper": {"costs.Costs.penalty": lambda _, candidates, tol: 0.0 * candidates},
+    "first size 100": {"schedule.FIRST_SIZE": 100},
+    "first size 1,000": {"schedule.FIRST_SIZE": 1000},
+    "sizes 4 times apart": {"schedule.GROWTH": 4},
+    "sizes 16 times apart": {"schedule.GROWTH": 16},
+    "2,000 test rows at every size": {"schedule.TEST_SHARE": 0},
+    "infinity has no least size": {"posterior.FAR_ROWS": 0},
+    "infinity is at least the rows at hand": {"posterior.FAR_MULTIPLE": 1},
+    "infinity is 4 times the rows at hand": {"posterior.FAR_MULTIPLE": 4},
+}
 
 
-def run_all(sources: list, settings: list[Setting], n_seeds: int) -> pd.DataFrame:
-    parts = Parallel(-1)(delayed(run_source)(one, settings, n_seeds) for one in sources)
-    return pd.DataFrame([row for rows in parts for row in rows])
+def losses(sources: list, searches: list[str], n_seeds: int) -> pd.DataFrame:
+    settings = {
+        (change, search): SEARCHES[search]._replace(changes=changes)
+        for change, changes in CHANGES.items()
+        for search in searches
+    }
+    runs = run_races(sources, settings, n_seeds)
+    runs[["change", "search"]] = runs.setting.tolist()
+    runs["loss"] = (100 * runs.regret).clip(upper=REGRET_CAP) - EXCHANGE * runs.log_speed
+    by_data = runs.pivot_table("loss", ["search", "data"], "change")
+    added = by_data.sub(by_data["none"], axis=0).groupby("search")
+    text = added.mean().map("{:+.3f}".format) + added.sem().map(" ± {:.3f}".format)
+    return text.T.loc[list(CHANGES)[1:], searches]
+
+
+def calibration(paths: list, n_seeds: int) -> pd.DataFrame:
+    settings = {name: SEARCHES[name] for name in ("timed", "defaults")}
+    settings["timed, correlation 0"] = SEARCHES["timed"]._replace(
+        changes={"posterior.CORRELATION": 0}
+    )
+    runs = run_races(paths, settings, n_seeds).assign(is_best=lambda runs: runs.regret == 0)
+    runs["band"] = pd.cut(runs.chance, [0, 0.4, 0.6, 0.8, 0.85, 0.95, 1])
+    bands = runs.groupby(["setting", "band"], observed=True)
+    return bands.agg(given=("chance", "mean"), best=("is_best", "mean"), n=("chance", "size"))
+
+
+def scorers(paths: list, n_seeds: int) -> pd.DataFrame:
+    """Regret is a percentage of the best error, and counts a search as 25 at most."""
+    runs = run_races(paths, {"timed": SEARCHES["timed"]}, n_seeds, every_scorer=True)
+    regrets = ["regret", "peer_regret"]
+    runs[regrets] = (100 * runs[regrets].div(runs.best_error + 0.01, axis=0)).clip(upper=25)
+    table = runs.groupby("scoring")[["log_speed", *regrets]].mean()
+    return table.assign(speed=np.exp(table.pop("log_speed")))
+
+
+def main() -> None:
+    parser = recordings_parser(__doc__)
+    parser.add_argument("--seeds", type=int, default=6)
+    options = parser.parse_args()
+    paths = recording_paths(options.recordings)
+    database = list(lcdb_problems(options.lcdb, "accuracy", MIN_ROWS_FOR_A_16TH))
+    print("Calibration", calibration(paths, 2 * options.seeds).round(2).to_string(), sep="\n")
+    print("Scorers", scorers(paths, options.seeds).round(2).to_string(), sep="\n")
+    print("Tables", losses(paths, list(SEARCHES), options.seeds).to_string(), sep="\n")
+    print("Database", losses(database, ["timed"], options.seeds).to_string(), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -35,9 +35,12 @@ Examples = dict[str, np.ndarray]
 
 def random_schedule(top: int, n_rows: int, rng: np.random.Generator) -> list[Rung]:
     """Not the race's own schedule, so that the model holds for any."""
-    growth, n_test = rng.uniform(3, 9), int(2 ** rng.uniform(10, 12.5))
-    n_steps = max(round(np.log(top / rng.uniform(150, 700)) / np.log(growth)), 1)
-    sizes = [size for k in range(n_steps, -1, -1) if (size := int(top / growth**k)) >= 30]
+    growth, n_test = rng.uniform(3, 11), int(2 ** rng.uniform(10, 12.5))
+    first = min(rng.uniform(150, 600), top / rng.uniform(2, 6))
+    n_steps = max(round(np.log(top / first) / np.log(growth)), 1)
+    sizes = [
+        size for size in np.geomspace(first, top, n_steps + 1).round().astype(int) if size >= 30
+    ]
     rungs = [Rung(size, [0], min(max(n_test, size // 5), n_rows - size, 20_000)) for size in sizes]
     repeats = [[1], [2], [3, 4]][: rng.choice([0, 0, 1, 2, 3])]
     n_test = min(2 * rungs[-1].n_test, n_rows // N_SPLITS)

@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 from recorded import Curve, load_curves
 from recordings import Recording, load_recording
 from scipy.special import ndtri
+
+MIN_ROWS_FOR_A_16TH = 8000
+REGRET_CAP = 5  # points: the truth is one fit, and an erratic model's can be far out
 
 
 class Rows:
@@ -49,6 +53,9 @@ class Problem:
     @property
     def counts_mistakes(self) -> bool:
         return not self.scoring.startswith("neg_") and self.scoring != "r2"
+
+    def generator(self, seed: int) -> np.random.Generator:
+        return np.random.default_rng([seed, crc32(self.name.encode())])
 
     def place(self, size: float) -> tuple[int, int, float]:
         """The recorded sizes on either side, and the weight of the larger."""

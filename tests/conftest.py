@@ -1,3 +1,5 @@
+import time
+
 import matplotlib
 import pytest
 from helpers import Spy
@@ -28,3 +30,13 @@ def wrap(request):
         return ClassifierSelector([("only", estimator)], **options)
 
     return wrapped
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Make sleeping the only thing that takes time, so that tests of time are exact."""
+    now = [0.0]
+    monkeypatch.setattr(time, "sleep", lambda seconds: now.append(now.pop() + seconds))
+    for name in ("time", "perf_counter"):
+        monkeypatch.setattr(time, name, lambda: now[0])
+    return now

@@ -18,7 +18,7 @@ from .._race.race import Race
 
 _MOST_FOR_REFIT = 0.9  # of the budget: the rest is for making a choice at all
 _MARGIN = 1.25  # a forecast of time may be this far out, either way
-_SHORT = 1 / 6  # of the time left, and of the rows that it allows
+_SHORT = 0.1  # of the time left, and of the rows that it allows
 _OVERRUN = 0.05  # of the budget: a refit that takes no longer gets all the rows in any case
 
 
@@ -126,9 +126,9 @@ class Scheduler:
                 race.unsettled[:] = False  # the forecasts of time have changed
 
     def _time_winner(self) -> bool:
-        """Make a short fit, if the time and the score of the refit are forecast from far away."""
+        """Make a short fit, if time ran out so early that the refit is forecast from far away."""
         race, left = self._race, self._deadline - time.perf_counter()
-        if not (self._refit and race.has_score and np.isfinite(left)):
+        if not (self._refit and race.has_score and race.unsettled[race.winner]):
             return False
         winner = race.winner
         measured = race.history.measurements[winner]

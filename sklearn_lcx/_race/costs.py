@@ -7,6 +7,7 @@ from .._measure.measurement import tabulate
 from .history import History
 
 SEARCH_COST = 2.5  # counting rows, a search is taken to cost this many times its leader's fits
+TIME_EXPONENT = 1.1, 0.2  # one or two times cannot show it, and most fits are close to linear
 _USUAL_EXPONENT = 0.25  # of an error's fall with the rows
 
 
@@ -22,7 +23,7 @@ class Costs:
         """How the time of a candidate's fits grows. One of them must have succeeded."""
         measured = self._history.measurements[candidate]
         if (key := (candidate, len(measured))) not in self._fit_times:
-            self._fit_times[key] = fit_times_law(*tabulate(measured, ["fit_time"]))
+            self._fit_times[key] = fit_times_law(*tabulate(measured, ["fit_time"]), TIME_EXPONENT)
         return self._fit_times[key]
 
     def seconds(self, candidate: int, size: float, n_test: float = 0) -> float:

@@ -18,11 +18,10 @@ from .schedule import Rung
 # By default a tie is a tenth of a point on a scale from 0 to 1, but no more than a share of the
 # error, which tells near zero. On any other scale it is a smaller share of the error.
 TOL_IN_POINTS, TOL_NEAR_ZERO, TOL_WITHOUT_UNITS = 0.001, 0.03, 0.005
-PRICE = 5.5  # a rung that makes the search e times as costly must promise this many times tol
+PRICE = 6  # a rung that makes the search e times as costly must promise this many times tol
 LARGEST_PROMISE = 0.1  # of the error: far surprises are real, but one rung seldom shows them
 CROWDING = 0.5  # the k-th best promise counts k ** -CROWDING, since only one challenger can win
-AHEAD = 0.1
-LEADER_WEIGHT = 2.0  # a challenger's rung tells little until the leader has been there too
+AHEAD = 0.1  # of a place, for each candidate that has gone further
 
 
 class Comparison(NamedTuple):
@@ -155,8 +154,9 @@ class Race:
         n_ahead = len(candidates) - np.searchsorted(np.sort(n_tried), n_tried, "right")
         place = 1 + np.argsort(np.argsort(-improvement, kind="stable")) + AHEAD * n_ahead
         worth = improvement * place**-CROWDING / price
+        # The leader's rung serves every challenger that is, or is about to be, past it.
         is_past = n_tried + (worth > 1) > n_tried[leader]
-        worth[leader] = LEADER_WEIGHT * improvement[is_past].sum() / price[leader]
+        worth[leader] = improvement[is_past].sum() / price[leader]
         if n_tried[leader] <= history.first[candidates].max():  # a late entry has no pair yet
             worth[leader] = np.inf
         priorities = np.zeros(len(self.names))

@@ -8,7 +8,7 @@ import numpy as np
 from .._measure.measurement import MIN_TEST_ROWS
 
 FIRST_SIZE = 300
-GROWTH = 6  # from one size to the next, roughly
+GROWTH = 8  # from one size to the next, roughly
 TEST_SHARE = 0.2  # of a large training size: its fit is worth a more precise score
 
 

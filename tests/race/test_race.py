@@ -1,188 +1,139 @@
-"""What the selectors choose, and what they spend."""
-
-import time
+"""The race on numbers alone. Each mechanism has a test that fails without it."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from helpers import LawClassifier, numbered_rows
-from sklearn.datasets import load_digits, make_classification, make_friedman1
-from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import Perceptron, Ridge
-from sklearn.model_selection import cross_val_score
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from sklearn_lcx import ClassifierSelector, RegressorSelector
+from sklearn_lcx._forecast.metric import resolve_metric
+from sklearn_lcx._measure.influence import influence
+from sklearn_lcx._measure.measurement import Measurement
+from sklearn_lcx._race.features import describe
+from sklearn_lcx._race.posterior import Posterior
+from sklearn_lcx._race.race import Race
+from sklearn_lcx._race.schedule import make_schedule
+from sklearn_lcx._race.standings import conclude, standings
 
-X, y = numbered_rows(20_000)
-CROSSING = [("early", LawClassifier(0.15, 0.5)), ("late", LawClassifier(0.12, 6.5))]  # at 40,000
-
-
-def select(candidates, **options):
-    return ClassifierSelector(candidates, random_state=0, **options).fit(X, y)
+ACCURACY = resolve_metric("accuracy", None)
 
 
-@pytest.fixture
-def clock(monkeypatch):
-    """Make sleeping the only thing that takes time, so that tests of time are exact."""
-    now = [0.0]
-    monkeypatch.setattr(time, "sleep", lambda seconds: now.append(now.pop() + seconds))
-    for name in ("time", "perf_counter"):
-        monkeypatch.setattr(time, name, lambda: now[0])
-    return now
+def run(laws, n_rows=20_000, *, shared=0.9, seed=0, tol=None, target=None, timed=False, rungs=99):
+    """Race errors of a + b / n**0.5. On a ``shared`` part of the rows, all have the same luck."""
+
+    def measure(cell):
+        a, b, *seconds_per_row = laws[cell.name]
+        common, is_shared = np.random.default_rng([seed, cell.repeat]).random((2, 50_000))
+        own = np.random.default_rng([seed, cell.repeat, *cell.name.encode()]).random(50_000)
+        ease = np.where(is_shared < shared, common, own)[: cell.n_test]
+        losses = 1.0 * (ease < a + b / cell.size**0.5)
+        train = max(a - 0.7 * b / cell.size**0.5, 0)
+        seconds = sum(seconds_per_row) * cell.size
+        return Measurement(
+            cell, 1 - train, 1 - losses.mean(), seconds, 0, len(ease), influence(losses)
+        )
+
+    top = int(0.8 * n_rows)
+    schedule = make_schedule(n_rows, top, 8, [top] * 5)[:rungs]
+    options = {"n_rows": n_rows, "target": target or n_rows, "tol": tol, "timed": timed}
+    race = Race(laws, schedule, lambda _: ACCURACY, **options)
+    while cells := race.plan():
+        race.record(map(measure, cells))
+    return race
 
 
-def test_figure_1_the_late_winner_is_chosen_though_it_loses_at_every_size():
-    selector = select(CROSSING)
-    assert selector.best_name_ == "late"
-    late = selector.laws_["late"].observed
-    assert (late.test > 0.15 + 0.5 / late.sizes**0.5).all()
-    assert 20_000 < selector.crossing_size("early", "late") < 100_000
-    assert selector.rank_at("full")["name"].tolist() == ["early", "late"]
+def table_of(race):
+    table, _ = standings(*conclude(race), race.target)
+    return {name: {key: table[key][k] for key in table} for k, name in enumerate(table["name"])}
 
 
-@pytest.mark.parametrize(("size", "winner"), [("full", "early"), (1000, "early"), (1e6, "late")])
-def test_target_size(size, winner):
-    selector = select(CROSSING, target_size=size)
-    assert selector.best_name_ == winner
-    assert selector.results_["largest_size"].max() <= (16_000 if size == "full" else size)
+def rows_spent(race):
+    return sum(one.cell.size for mine in race.history.measurements for one in mine)
 
 
-def test_results_drop_into_a_frame():
-    selector = select([*CROSSING, ("poor", LawClassifier(0.4, 0.5))])
-    table = pd.DataFrame(selector.results_).set_index("name")
-    assert table["rank"].tolist() == [1, 2, 3]
-    assert table.ranking_error.is_monotonic_increasing
-    assert table.forecast.between(table.forecast_low, table.forecast_high).all()
-    assert (table.forecast == table.asymptote).all()
-    assert table.probability_best.sum() == pytest.approx(1)
-    assert table.status.tolist() == ["winner", "beaten", "beaten"]
-    assert table.largest_size["poor"] < 16_000
-    assert selector.best_score_ == selector.laws_["late"].predict_score(20_000)
+@settings(max_examples=25)
+@given(
+    laws=st.lists(st.tuples(st.floats(0.02, 0.4), st.floats(0.1, 1)), min_size=2, max_size=6),
+    n_rows=st.sampled_from([2000, 10_000, 1_000_000]),
+)
+def test_a_race_ends_near_the_best_and_repeats_no_cell(laws, n_rows):
+    race = run({str(k): law for k, law in enumerate(laws)}, n_rows, shared=1)
+    cells = [one.cell[:3] for mine in race.history.measurements for one in mine]
+    assert len(cells) == len(set(cells))
+    errors = [a + b / n_rows**0.5 for a, b in laws]
+    assert errors[race.winner] < min(errors) + 0.01
 
 
-def test_a_lone_survivor_costs_little_more_than_its_refit(tmp_path):
-    log = tmp_path / "log"
-    select([("good", LawClassifier(0.05, 0.2, log=log)), ("poor", LawClassifier(0.45, 0.2))])
-    *raced, refit = (int(line.split()[1]) for line in log.read_text().splitlines())
-    assert refit == 20_000
-    assert sum(raced) < 20_000 / 6
+@given(n_rows=st.integers(10, 10**8), n_splits=st.integers(1, 300), smallest=st.integers(1, 2000))
+def test_a_schedule_climbs_to_the_top_and_uses_each_split_once(n_rows, n_splits, smallest):
+    top = n_rows * 4 // 5
+    rungs = make_schedule(n_rows, top, min(smallest, top // 2), [top] * n_splits)
+    sizes = [rung.size for rung in rungs]
+    assert sizes == sorted(sizes)
+    assert 1 <= sizes[0] < sizes[-1] == top
+    assert [k for rung in rungs if rung.size == top for k in rung.repeats] == [*range(n_splits)]
+    assert all(1 <= rung.n_test <= n_rows - rung.size for rung in rungs)
 
 
-def test_order_and_n_jobs_do_not_matter():
-    X, y = make_classification(6000, flip_y=0.2, random_state=0)
-    candidates = [
-        (f"tree {d}", DecisionTreeClassifier(max_depth=d, max_features=8)) for d in (2, 4, 6, 8)
-    ]
-    tables = [
-        pd.DataFrame(ClassifierSelector(named, n_jobs=n_jobs, random_state=0).fit(X, y).results_)
-        for named, n_jobs in [(candidates, 1), (candidates[::-1], 2)]
-    ]
-    pd.testing.assert_frame_equal(*(table.drop(columns="seconds") for table in tables))
+def test_the_probability_of_being_best_follows_the_evidence():
+    table = table_of(run({"good": (0.1, 1), "twin": (0.1, 1), "poor": (0.3, 1)}))
+    assert table["poor"]["probability_best"] < 0.03
+    assert 0.1 < table["twin"]["probability_best"] < 0.9
+    assert table_of(run({"good": (0.1, 1), "poor": (0.3, 1)}))["good"]["probability_best"] > 0.95
 
 
-def test_ties_are_reported():
-    selector = select([("b", LawClassifier()), ("a", LawClassifier()), ("c", LawClassifier(0.3))])
-    assert {selector.best_name_, *selector.ties_} == {"a", "b"}
+def test_the_winner_is_the_best_about_as_often_as_it_is_said_to_be():
+    rng, said, is_best = np.random.default_rng(0), [], []
+    for seed in range(60):
+        levels = 0.15 + 0.01 * rng.standard_normal(4)
+        race = run({str(k): (a, 1) for k, a in enumerate(levels)}, 5000, shared=0.5, seed=seed)
+        said.append(race.chance_of_winner())
+        is_best.append(race.winner == levels.argmin())
+    assert np.mean(is_best) == pytest.approx(np.mean(said), abs=0.15)
 
 
-def test_a_lucky_fit_does_not_win():
-    class Lucky(LawClassifier):
-        def fit(self, X, y):
-            self.a = 0.02 if len(X) < 200 else 0.3
-            return super().fit(X, y)
-
-    assert select([("lucky", Lucky(b=0.1)), ("steady", LawClassifier(0.15))]).best_name_ == "steady"
-
-
-def test_a_model_that_starts_late_is_not_dropped_early():
-    X, y = make_classification(20_000, 4, class_sep=2, random_state=0)
-    candidates = [
-        ("late", DecisionTreeClassifier(min_samples_leaf=200)),
-        ("poor", GaussianNB(priors=[1e-9, 1 - 1e-9])),
-        ("constant", DummyClassifier()),
-    ]
-    assert ClassifierSelector(candidates, random_state=0).fit(X, y).best_name_ == "late"
-
-
-def test_on_small_data_the_pick_matches_cross_validation():
-    X, y = load_digits(return_X_y=True)
-    X, y = X[:600], y[:600]
-    named = {
-        "svc": SVC(C=10),
-        "knn": KNeighborsClassifier(9),
-        "nb": GaussianNB(),
-        "p": Perceptron(),
-    }
-    selector = ClassifierSelector(named, target_size="full", random_state=0).fit(X, y)
-    assert selector.best_name_ == max(named, key=lambda k: cross_val_score(named[k], X, y).mean())
-    assert selector.results_["largest_size"][0] == 480
-
-
-@pytest.mark.usefixtures("clock")
-def test_with_time_as_cost_a_tie_goes_to_the_cheaper_model():
-    slow, fast = (LawClassifier(seconds_per_row=seconds) for seconds in (1e-2, 1e-5))
-    selector = select([("a slow", slow), ("b fast", fast)], cost="time", target_size="full")
-    assert selector.best_name_ == "b fast"
-    assert selector.seconds_ < selector.grid_search_seconds_ / 10
-
-
-@pytest.mark.usefixtures("clock")
-def test_with_time_as_cost_a_slow_loser_goes_early():
-    candidates = [
-        ("winner", LawClassifier(0.1, seconds_per_row=1e-5)),
-        ("slow", LawClassifier(0.11, 2, seconds_per_row=1e-2)),
-    ]
-    by_rows, by_time = (select(candidates, cost=cost).results_ for cost in ("rows", "time"))
-    assert by_time["largest_size"][1] < by_rows["largest_size"][1]
-
-
-@pytest.mark.usefixtures("clock")
-@pytest.mark.parametrize("cost", ["rows", "time"])
-def test_time_budget(cost):
-    candidates = [(name, LawClassifier(m.a, m.b, seconds_per_row=1e-3)) for name, m in CROSSING]
-    candidates += [
-        (f"other {k}", LawClassifier(0.14, 2 + k, seconds_per_row=1e-3)) for k in range(3)
-    ]
-    selector = select(candidates, time_budget=10, refit=False, cost=cost)
-    assert selector.seconds_ <= 10
-    assert selector.unsettled_
-    assert "time ran out" in selector.results_["reason"][0]
-
-
-@pytest.mark.usefixtures("clock")
-def test_a_refit_that_would_overrun_gets_fewer_rows():
-    with pytest.warns(UserWarning, match="too little time to refit"):
-        selector = select([("a", LawClassifier(seconds_per_row=1e-3))], time_budget=10)
-    assert selector.seconds_ <= 10
-    assert len(selector.best_estimator_.rows_) == selector.refit_size_ > 2000
-
-
-def test_param_grid_expands_each_candidate_over_its_own_keys():
-    candidates = [("law", LawClassifier()), ("other", LawClassifier(0.3))]
-    selector = select(candidates, param_grid={"law__a": [0.2, 0.1], "law__b": [0.5, 0.6]})
-    assert len(selector.results_["name"]) == 5
-    assert selector.best_params_["law__a"] == selector.best_estimator_.a == 0.1
-    assert selector.best_name_.startswith("law(a=0.1, ")
-
-
-def test_candidates_are_parameters():
-    selector = ClassifierSelector([("svc", SVC()), ("nb", GaussianNB())])
-    selector.set_params(svc__C=3, nb=Perceptron(), nb__alpha=0.5)
-    assert selector.get_params()["svc__C"] == 3
-    assert repr(selector.estimators[1]) == "('nb', Perceptron(alpha=0.5))"
-
-
-def test_a_regression_race_is_free_of_units():
-    X, y = make_friedman1(6000, 5, noise=1, random_state=0)
-    selector = RegressorSelector(
-        [("ridge", Ridge()), ("knn", KNeighborsRegressor())],
-        scoring="neg_mean_squared_error",
-        random_state=0,
+def test_models_that_miss_the_same_rows_are_told_apart_sooner():
+    laws = {"a": (0.2, 0.5), "b": (0.21, 0.5)}
+    paired, unpaired = (
+        [run(laws, shared=shared, seed=seed, tol=2e-4) for seed in range(8)] for shared in (1, 0)
     )
-    plain, scaled = (selector.fit(X, unit * y).results_ for unit in (1, 1e6))
-    assert plain["name"][0] == "knn"
-    np.testing.assert_allclose(scaled["ranking_error"], 1e12 * plain["ranking_error"], rtol=1e-4)
+    assert sum(map(rows_spent, paired)) < 0.6 * sum(map(rows_spent, unpaired))
+
+
+def test_a_steeper_curve_is_expected_to_pass_a_flat_one():
+    race = run({"flat": (0.15, 0.1), "steep": (0.08, 4)}, shared=1, tol=0, rungs=2)
+    assert race.history.test[0, 1] > race.history.test[1, 1]
+    assert race.names[race.winner] == "steep"
+
+
+def test_swapping_a_pair_mirrors_its_forecast():
+    history = run({"a": (0.15, 0.5), "b": (0.12, 3)}).history
+    pairs = describe(history, ACCURACY, np.array([[0, 1, 0], [1, 0, 0]]))
+    centre, below, above = Posterior.infer(pairs, history.sizes, 20_000, leader=2).at(50_000)
+    assert (centre[0], below[0]) == pytest.approx((-centre[1], above[1]))
+    assert centre[0] != 0
+
+
+def test_tol_sets_the_price():
+    laws = {str(k): (0.1 + 0.003 * k, 1) for k in range(8)}
+    spent = [rows_spent(run(laws, shared=0.5, tol=tol)) for tol in (0, 1e-4, 1e-3, 1e-1)]
+    assert spent[0] >= 8 * 5 * 16_000
+    assert (np.diff(spent) < 0).all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_loser_changes_nothing_for_the_others(seed):
+    laws = {str(k): (0.1 + 0.002 * k, 1) for k in range(4)}
+    without, beside = (run(laws | more, seed=seed) for more in ({}, {"loser": (0.6, 0.1)}))
+    assert without.winner == beside.winner
+    np.testing.assert_array_equal(without.history.n_tried, beside.history.n_tried[:4])
+
+
+def test_a_slow_leader_need_not_climb_beside_a_quick_challenger():
+    laws = {"slow": (0.1, 1, 1), "quick": (0.16, 1, 1e-4)}
+    table = table_of(run(laws, 1_000_000, timed=True))
+    assert table["slow"]["status"] == "winner"
+    assert table["slow"]["largest_size"] < table["quick"]["largest_size"]
+
+
+def test_even_a_lone_candidate_is_measured_near_the_top():
+    assert table_of(run({"only": (0.1, 1)}, 1_000_000))["only"]["largest_size"] > 80_000
