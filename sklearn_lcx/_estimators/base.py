@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_scalar, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
@@ -57,6 +57,7 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
     _model_attribute: str
     _scorer: Scorer
     _metric: Metric
+    _growth = ""  # what a larger size stands for
 
     def _given_estimators(self) -> Mapping[str, Any]:
         """The user's estimators by name; raises if they are not valid."""
@@ -88,12 +89,16 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        self._scorer = Scorer.resolve(scoring, self.perfect_score, estimators[min(estimators)])
+        typical = max(estimators.values(), key=is_classifier)  # some may not tell their kind
+        self._scorer = Scorer.resolve(scoring, self.perfect_score, typical)
         data = make_dataset(self, estimators, X, y, params)
         validate_data(self, data.X, skip_check_array=True)
         for stale in (self._model_attribute, "_metric"):
             self.__dict__.pop(stale, None)
-        return Engine(estimators, data, self._scorer, self)
+        engine = Engine(estimators, data, self._scorer, self)
+        engine.warn_of_data()
+        self._growth = engine.rows.describe_growth()
+        return engine
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_metric" in vars(self)
@@ -167,7 +172,9 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         return tags
 
     def __str__(self) -> str:
-        return self._summary() if self.__sklearn_is_fitted__() else repr(self)
+        if not self.__sklearn_is_fitted__():
+            return repr(self)
+        return "\n".join(filter(None, [self._summary(), self._growth]))
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         """Put the summary above scikit-learn's diagram in a notebook."""

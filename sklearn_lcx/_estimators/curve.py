@@ -16,6 +16,7 @@ from .._forecast.text import rows
 from .._measure.dataset import check_estimator_instance
 from .._measure.engine import describe_failures, warn_of_failures
 from .._measure.measurement import Cell, MeasurementError, tabulate
+from .._measure.pooling import effective_test_rows
 from .._state import stored
 from .base import MeasuringEstimator
 from .law import PowerLaw, as_power_law
@@ -193,7 +194,9 @@ class PowerLawLearningCurve(MeasuringEstimator):
                 self.estimator_ = engine.refit(name)
 
         n_test = engine.count_test_rows([one for one in measured if one.cell.size == sizes[-1]])
-        observed = observe(sizes, train, test, n_test, metric)
+        observed = observe(
+            sizes, train, test, effective_test_rows(measured, metric, n_test), metric
+        )
         self.law_ = as_power_law(fit_observed(observed, self.method, fit_times))
         self.asymptote_, self.amplitude_ = self.law_.asymptote, self.law_.amplitude
         self.exponent_ = self.law_.exponent

@@ -238,9 +238,17 @@ class _Selector(MeasuringEstimator):
         target = _resolve_size(self.target_size, n_rows, "target_size")
         capacities = [rows.capacity(split) for split in range(rows.n_splits)]
         top = int(min(rows.common_capacity(), target))
+        rungs = make_schedule(
+            n_rows,
+            top,
+            rows.smallest_size,
+            capacities,
+            min_test_rows=rows.min_test_rows,
+            all_splits=rows.needs_all_splits,
+        )
         race = Race(
             estimators,
-            make_schedule(n_rows, top, rows.smallest_size, capacities),
+            rungs,
             engine.scorer.metric_of,
             n_rows=n_rows,
             target=target,

@@ -69,6 +69,19 @@ class Metric:
         )
 
 
+def named_metric(name: str) -> Metric | None:
+    """The metric of a scikit-learn scorer, if its perfect score is the same on any data."""
+    if name.startswith("neg_"):
+        return Metric(name, 0.0, "log_loss" if name == "neg_log_loss" else "other")
+    if name.startswith("roc_auc"):
+        return Metric(name, 1.0, "auc")
+    if name.startswith(_RATES):
+        return Metric(name, 1.0, "rate")
+    if name.startswith(_UNBOUNDED_BELOW_ONE + _CLUSTERING):
+        return Metric(name, 1.0, "other")
+    return None
+
+
 def resolve_metric(
     scoring: Any,
     perfect_score: float | None,
@@ -86,23 +99,16 @@ def resolve_metric(
         if not np.isfinite(perfect_score):
             raise ValueError(f"perfect_score must be a finite number, got {perfect_score!r}.")
         return Metric(name, float(perfect_score), "other")
-    if name.startswith("neg_"):
-        return Metric(name, 0.0, "log_loss" if name == "neg_log_loss" else "other")
-    if name.startswith("roc_auc"):
-        return Metric(name, 1.0, "auc")
-    if name.startswith(_RATES):
-        return Metric(name, 1.0, "rate")
-    if name.startswith(_UNBOUNDED_BELOW_ONE + _CLUSTERING):
-        return Metric(name, 1.0, "other")
-    if not isinstance(scoring, str):
-        seen = np.asarray(scores, dtype=float)
-        if ideal_score not in (None, 1):
-            return Metric(name, float(np.nanmax(np.append(seen, ideal_score))), "other")
-        if not (seen > 1 + 1e-6).any():
-            if not (seen < 0).any():
-                return Metric(name, 1.0, "rate" if classifier else "other")
-            return Metric(name, 1.0 if (seen > 0).any() else 0.0, "other")
+    if metric := named_metric(name):
+        return metric
+    seen = np.asarray(scores, dtype=float)
+    if ideal_score not in (None, 1):
+        return Metric(name, float(np.nanmax(np.append(seen, ideal_score))), "other")
+    if not (isinstance(scoring, str) or (seen > 1 + 1e-6).any()):
+        if not (seen < 0).any():
+            return Metric(name, 1.0, "rate" if classifier else "other")
+        return Metric(name, 1.0 if (seen > 0).any() else 0.0, "other")
     raise ValueError(
-        f"The perfect score of scoring={scoring!r} is not known. Use the name of a "
-        "scikit-learn scorer, or state `perfect_score`."
+        f"The perfect score of scoring={scoring!r} is not known. Pass `perfect_score`, the "
+        "score of a model that makes no mistake, or a number that no model will exceed."
     )

@@ -1,8 +1,9 @@
 """One cell: a candidate trained on one subsample and scored. This is what workers run."""
 
 import time
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,13 +12,16 @@ from joblib import parallel_config
 from joblib.parallel import get_active_backend
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import learning_curve
-from sklearn.utils import get_tags
+from sklearn.utils import Tags, get_tags
 
 from .cache import Cache
 from .dataset import Dataset
+from .influence import block_shares
 from .measurement import Cell, Measurement
+from .precision import is_precise
 from .scoring import Evaluation, Scorer
 from .sharing import CopyError, Prefix, SharedFit, StepStore
+from .subsampling import Sample
 from .warning_log import record_warnings
 
 _MIN_TRAIN_ROWS_SCORED = 1000
@@ -26,18 +30,14 @@ _MIN_TRAIN_ROWS_SCORED = 1000
 class Job(NamedTuple):
     """All that a worker needs for one cell, but the data.
 
-    The first ``min_test_rows`` of ``test_rows`` are scored and, unless the cell is to be
-    compared with others, more if mistakes are rare.
-    ``train_rows`` are in sampling order, and ``fit_rows`` in the order that the model sees.
+    The first ``min_test_rows`` of the test rows are scored, and more while the score is rough.
     ``prefix`` stands for the leading steps that other candidates have too, kept in ``store``.
     """
 
     cell: Cell
     estimator: Any
     scorer: Scorer
-    train_rows: np.ndarray
-    fit_rows: np.ndarray
-    test_rows: np.ndarray
+    rows: Sample
     min_test_rows: int
     key: Any
     prefix: Prefix
@@ -48,119 +48,161 @@ class Job(NamedTuple):
         return _run(self, data, cache)
 
 
-@dataclass
-class _Trial(BaseEstimator):
-    """The estimator and the scorer that ``learning_curve`` is given.
+class _Learner(BaseEstimator):
+    """An estimator, with the function that fits it on metadata that has been routed already."""
 
-    Standing in for the candidate spares its metadata a second routing. Standing in for the
-    scorer bounds the rows scored: it is called for the test rows, then the training rows.
-    """
+    def __init__(self, estimator: Any, train: Callable[[Any, Any, Any], None]) -> None:
+        self.estimator = estimator
+        self.train = train
 
-    job: Job
-    data: Dataset
-    model: Any = None
-    n_test: int = 0
-    test: Evaluation = field(default_factory=lambda: Evaluation(np.nan))
-    score_time: float = 0.0
-    shared: SharedFit | None = None
-    saved_in_fit: float = 0.0
+    def __sklearn_tags__(self) -> Tags:
+        return get_tags(self.estimator)
 
-    def __sklearn_clone__(self) -> "_Trial":
+    def fit(self, X: Any, y: Any = None) -> "_Learner":
+        self.train(self.estimator, X, y)
         return self
 
-    def __sklearn_tags__(self) -> Any:
-        return get_tags(self.job.estimator)
 
-    def fit(self, X: Any, y: Any = None) -> "_Trial":
-        job, data = self.job, self.data
-        params = data.take_params(data.fit_params[job.cell.name], job.fit_rows)
+class _Trial:
+    """One model: fitted by ``learning_curve``, then scored on no more rows than it needs."""
+
+    def __init__(self, job: Job, data: Dataset) -> None:
+        self.job, self.data = job, data
+        self.model: Any = None
+        self.shared: SharedFit | None = None
+
+    @property
+    def seconds_saved(self) -> float:
+        return self.shared.seconds_saved if self.shared else 0.0
+
+    def fit(self) -> float:
+        """Fit the model, and return the seconds that it took."""
+        rows = self.job.rows
+        *_, fit_times, _ = learning_curve(
+            # clone would copy a bound method's object, and the data with it.
+            _Learner(self.job.estimator, lambda *arguments: self._train(*arguments)),
+            self.data.X,
+            self.data.y,
+            cv=[(rows.fit, rows.test[:1])],
+            train_sizes=[len(rows.fit)],
+            scoring=lambda *_: 0.0,  # it would score every training row
+            n_jobs=1,
+            error_score="raise",
+            return_times=True,
+        )
+        return fit_times.item()
+
+    def _train(self, model: Any, X: Any, y: Any) -> None:
+        job, data, rows = self.job, self.data, self.job.rows.fit
+        params = data.take_params(data.fit_params[job.cell.name], rows)
         if job.prefix:
-            shared = SharedFit(job.store, job.prefix, job.fit_rows, job.cell.repeat)
-            private = not job.scorer.only_predicts
+            shared = SharedFit(job.store, job.prefix, rows, job.cell.repeat)
             try:
-                self.model = shared.fit(job.estimator, X, y, params, private=private)
-                self.shared, self.saved_in_fit = shared, shared.seconds_saved
-                return self
+                self.model = shared.fit(model, X, y, params, private=not job.scorer.only_predicts)
+                self.shared = shared
+                return
             except CopyError:  # start again, on rows that no step has altered
-                X, y = data.take(job.fit_rows, job.estimator, job.fit_rows)
-        self.model = clone(job.estimator)
-        self.model.fit(X, y, **params)
-        return self
+                model, (X, y) = clone(job.estimator), data.take(rows, job.estimator, rows)
+        model.fit(X, y, **params)
+        self.model = model
 
-    def _arguments(self, rows: np.ndarray, X: Any = None, y: Any = None) -> tuple:
-        """What the scorer needs for some rows. ``X`` and ``y`` are those rows, if at hand."""
-        data, model = self.data, self.model
-        take = partial(data.take_features, rows, model, self.job.fit_rows)
+    def _model_and_input(self, rows: np.ndarray) -> tuple[Any, Any]:
+        take = partial(self.data.take_features, rows, self.model, self.job.rows.fit)
         if self.shared:
-            try:
-                model, X = self.shared.transform(model, rows, take if X is None else lambda: X)
-            except CopyError:
-                X = None  # a step may have altered it
-        X, y = take() if X is None else X, data.take_targets(rows) if y is None else y
-        return model, X, y, data.take_params(data.score_params, rows)
+            with suppress(CopyError):
+                return self.shared.transform(self.model, rows, take)
+        return self.model, take()
 
-    def score_next(self, X: Any, y: Any = None) -> float:
-        start = time.perf_counter()
-        score = self._score_train() if self.n_test else self._score_test(X, y)
-        self.score_time += time.perf_counter() - start
-        return score
+    def _targets_and_params(self, rows: np.ndarray) -> tuple[Any, dict[str, Any]]:
+        return self.data.take_targets(rows), self.data.take_params(self.data.score_params, rows)
 
-    def _score_test(self, X: Any, y: Any) -> float:
+    def score_test(self) -> tuple[Evaluation, int]:
+        """Score ever more test rows, each predicted once. Return the outcome and their number."""
+        scorer, rows = self.job.scorer, self.job.rows
+        done, found, n_rows = np.zeros(0, int), Evaluation(np.nan), self.job.min_test_rows
+        while True:
+            new = len(done) + np.argsort(rows.test[len(done) : n_rows])
+            done, n_rows = np.concatenate([done, new]), 4 * n_rows
+            found = scorer.evaluate(
+                *self._model_and_input(rows.test[new]),
+                *self._targets_and_params(rows.test[done]),
+                blocks=rows.blocks[done],
+                unscored=rows.unscored,
+                earlier=found.response,
+            )
+            can_go_on = len(done) < len(rows.test) and found.response is not None
+            if not can_go_on or is_precise(scorer, found, len(done)):
+                break
+        if not np.isfinite(found.score):
+            raise ValueError(f"The test score is {found.score}.")
+        return found, len(done)
+
+    def _score(self, rows: np.ndarray) -> float:
+        arguments = *self._model_and_input(rows), *self._targets_and_params(rows)
+        return self.job.scorer.score(*arguments, self.job.rows.unscored)
+
+    def _is_sum(self, rows: np.ndarray, score: float) -> bool:
+        """Whether the scores of two halves of the rows add up to that of the whole."""
+        with record_warnings(), suppress(Exception):  # a half may be too small for the scorer
+            halves = sum(self._score(half) for half in np.array_split(rows, 2))
+            return bool(np.isclose(halves, score, rtol=1e-4, atol=0))
+        return False
+
+    def score_train(self, n_test: int) -> float:
+        """The training score, on the scale of a test score on so many rows."""
         job, scorer = self.job, self.job.scorer
-        rows = job.test_rows[: job.min_test_rows]
-        if job.cell.n_test:
-            self.test = scorer.evaluate(*self._arguments(rows, X, y))
+        if not scorer.allows_sampling:
+            n_rows = n_test
+        elif job.cell.n_test:
+            n_rows = job.min_test_rows // 4
         else:
-            score = scorer.score(*self._arguments(rows, X, y))
-            while len(rows) < min(scorer.test_rows_needed(score), len(job.test_rows)):
-                rows = job.test_rows[: 4 * len(rows)]
-                score = scorer.score(*self._arguments(rows))
-            self.test = Evaluation(score)
-        if not np.isfinite(self.test.score):
-            raise ValueError(f"The test score is {self.test.score}.")
-        self.n_test = len(rows)
-        return self.test.score
-
-    def _score_train(self) -> float:
-        job = self.job
-        n_rows = self.n_test // 4 if job.scorer.scoring == "accuracy" else self.n_test
-        n_rows = job.min_test_rows // 4 if job.cell.n_test else max(n_rows, _MIN_TRAIN_ROWS_SCORED)
-        score = job.scorer.score(*self._arguments(job.train_rows[:n_rows]))
+            n_rows = n_test // 4 if scorer.name == "accuracy" else n_test
+            n_rows = max(n_rows, _MIN_TRAIN_ROWS_SCORED)
+        rows = np.sort(job.rows.train[: max(n_rows, 1)])
+        score = self._score(rows) if len(rows) else np.nan
+        if not scorer.allows_sampling and 1 < len(rows) < n_test and self._is_sum(rows, score):
+            score *= n_test / len(rows)
         return score if np.isfinite(score) else np.nan
+
+    def block_shares(self, n_test: int) -> np.ndarray | None:
+        """See ``Measurement``."""
+        rows = self.job.rows
+        if not rows.is_clustered:
+            return None
+        params = self.data.take_params(self.data.score_params, rows.test[:n_test])
+        return block_shares(rows.blocks[:n_test], params.get("sample_weight", 1))
 
 
 def _measure(job: Job, data: Dataset) -> Measurement:
     trial = _Trial(job, data)
-    _, train_score, test_score, fit_time, _ = learning_curve(
-        trial,
-        data.X,
-        data.y,
-        cv=[(job.fit_rows, job.test_rows[: job.min_test_rows])],
-        train_sizes=[len(job.fit_rows)],
-        scoring=_Trial.score_next,
-        n_jobs=1,
-        error_score="raise",
-        return_times=True,
-    )
-    saved = trial.shared.seconds_saved if trial.shared else 0.0
+    fit_time = trial.fit()
+    saved_in_fit, start = trial.seconds_saved, time.perf_counter()
+    test, n_test = trial.score_test()
+    train_score = trial.score_train(n_test)
     return Measurement(
         job.cell,
-        train_score.item(),
-        test_score.item(),
-        fit_time.item() + trial.saved_in_fit,
-        trial.score_time + saved - trial.saved_in_fit,
-        trial.n_test,
-        trial.test.influence,
-        trial.test.is_constant,
-        shared_time=saved,
+        train_score,
+        test.score,
+        fit_time + saved_in_fit,
+        time.perf_counter() - start + trial.seconds_saved - saved_in_fit,
+        n_test,
+        test.influence,
+        test.is_constant,
+        shared_time=trial.seconds_saved,
+        block_shares=trial.block_shares(n_test),
+        error=job.scorer.error_of(test.score),
     )
+
+
+def _is_invalid_parameter(error: BaseException | None) -> bool:
+    return type(error).__name__ == "InvalidParameterError"  # its class is private
 
 
 def describe_exception(error: BaseException) -> str:
     """An exception as one message."""
     # learning_curve claims a bad parameter as its own, and keeps the original as the cause.
-    if "of learning_curve must be" in str(error) and error.__cause__:
-        error = error.__cause__
+    if _is_invalid_parameter(error) and _is_invalid_parameter(error.__cause__):
+        error = error.__cause__ or error
     return f"{type(error).__name__}: {error}"
 
 
@@ -182,8 +224,7 @@ def _run(job: Job, data: Dataset, cache: Cache | None) -> Measurement:
         return replace(cache.get(job.key, measure), cell=job.cell) if cache else measure()
     except Exception as error:
         seconds = time.perf_counter() - start
-        is_fatal = type(error).__name__ == "InvalidParameterError"  # its class is private
-        cause = describe_exception(error)
+        cause, is_fatal = describe_exception(error), _is_invalid_parameter(error)
         return Measurement(job.cell, fit_time=seconds, failure=cause, is_fatal=is_fatal)
     finally:
         if job.prefix:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -42,11 +43,16 @@ class Dataset:
     score_params: dict[str, Any]
     split_params: dict[str, Any]
 
-    @property
+    @cached_property
     def groups(self) -> np.ndarray | None:
-        """The group of each row, if any."""
+        """The group of each row as a number from 0 up, if there are groups."""
         groups = self.split_params.get("groups")
-        return None if groups is None else np.asarray(groups).ravel()
+        return None if groups is None else np.unique(np.ravel(groups), return_inverse=True)[1]
+
+    @cached_property
+    def n_units(self) -> int:
+        """The number of groups, or else of rows."""
+        return self.n_rows if self.groups is None else int(self.groups.max()) + 1
 
     @property
     def _is_square(self) -> bool:
@@ -84,7 +90,9 @@ def build_router(
     owner: Any, estimators: Mapping[str, Any], scoring: Any, cv: Any
 ) -> MetadataRouter:
     """Route metadata as :class:`~sklearn.model_selection.GridSearchCV` does."""
-    scorer = check_scoring(estimators[min(estimators)], scoring)
+    # Without ``scoring``, each estimator's own ``score`` has a say in what the scorer is given.
+    names = list(estimators) if scoring is None else [min(estimators)]
+    scorers = {f"scorer {name}": check_scoring(estimators[name], scoring) for name in names}
     splitter = GroupKFold() if cv is None or isinstance(cv, Integral) else cv
     return (
         MetadataRouter(owner=type(owner).__name__)
@@ -94,18 +102,31 @@ def build_router(
         )
         .add(splitter=splitter, method_mapping=MethodMapping().add(caller="fit", callee="split"))
         .add(
-            scorer=scorer,
             method_mapping=MethodMapping()
             .add(caller="fit", callee="score")
             .add(caller="score", callee="score"),
+            **scorers,
         )
     )
+
+
+def _score_params(routed: Mapping[str, Any]) -> dict[str, Any]:
+    """All that any scorer requested: candidates can be compared only if they are scored alike."""
+    params: dict[str, Any] = {}
+    for key in filter(lambda key: key.startswith("scorer "), routed):
+        for name, value in routed[key]["score"].items():
+            if params.setdefault(name, value) is not value:
+                raise ValueError(
+                    f"The estimators request different metadata as the {name} of their score. "
+                    "Pass a scorer as `scoring`, and call set_score_request on that."
+                )
+    return params
 
 
 def route_score_params(owner: Any, params: dict[str, Any]) -> dict[str, Any]:
     """The metadata that ``owner.score`` hands to its scorer."""
     if params and get_config()["enable_metadata_routing"]:
-        return process_routing(owner, "score", **params)["scorer"]["score"]
+        return _score_params(process_routing(owner, "score", **params))
     return params
 
 
@@ -137,7 +158,7 @@ def make_dataset(
     if params and get_config()["enable_metadata_routing"]:
         routed = process_routing(owner, "fit", **params)
         fit_params = {name: dict(routed[f"estimator {name}"]["fit"]) for name in estimators}
-        score_params, split_params = routed["scorer"]["score"], routed["splitter"]["split"]
+        score_params, split_params = _score_params(routed), routed["splitter"]["split"]
     else:
         split_params = {"groups": params.pop("groups")} if "groups" in params else {}
         score_params = {name: params[name] for name in params.keys() & {"sample_weight"}}

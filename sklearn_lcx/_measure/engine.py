@@ -9,25 +9,24 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import FitFailedWarning
-from sklearn.utils import _safe_indexing, check_random_state, get_tags
+from sklearn.utils import check_random_state, get_tags
 
 from .cache import Cache
-from .cell import Job
+from .cell import Job, describe_exception
+from .copies import share_of_copies
 from .dataset import Dataset
 from .fingerprint import fingerprint
-from .measurement import Cell, Measurement
+from .measurement import MAX_SPLITS, Cell, Measurement
 from .pool import Pool
 from .progress import Progress
 from .refit import Refit
-from .scoring import MAX_TEST_ROWS, Scorer
+from .scoring import Scorer
+from .seeding import MAX_SEED, seeded_clone
 from .sharing import StepStore, shared_prefixes
 from .subsampling import Subsampler
-from .warning_log import record_warnings, warn_once_each
-
-_MAX_SEED = 2**31 - 1
+from .warning_log import record_warnings, warn_again, warn_once_each
 
 
 class Engine:
@@ -46,20 +45,36 @@ class Engine:
         if self._cache and options.random_state is None:
             self._seed = int(self._cache.data_key[:7], 16)  # a second run must draw the same rows
         else:
-            self._seed = int(check_random_state(options.random_state).randint(_MAX_SEED // 2))
-        self.rows = Subsampler(data, options.cv, classifier=scorer.classifier, seed=self._seed)
-        self._min_test_rows = scorer.min_test_rows(self.rows.rarest_share)
+            self._seed = int(check_random_state(options.random_state).randint(MAX_SEED // 2))
+        self.rows = Subsampler(data, options.cv, scorer, self._seed)
         self._pool = Pool(data, self._cache, options.n_jobs)
         self.progress = Progress(enabled=bool(options.verbose))
         self._fingerprints: dict[str, str] = {}
-        self._offsets: dict[str, dict[str, int]] = {}
         self._templates: dict[tuple[str, int], Any] = {}
-        self._prefixes = shared_prefixes(estimators, data.fit_params, self._seed_offsets)
+        self._prefixes = shared_prefixes(estimators, data.fit_params)
         self._store = StepStore()
         self._early_refit: Measurement | None = None
         self.measurements: list[Measurement] = []
-        if callable(scorer.scoring) and scorer.metric is None and data.y is not None:
+        self._filters = list(warnings.filters)
+        if scorer.scoring is not None and scorer.metric is None and data.y is not None:
             self.scorer = replace(scorer, ideal_score=self._ideal_score())
+        self.scorer.metric_of([])  # raises if the perfect score cannot be found
+
+    def warn_of_data(self) -> None:
+        """Warn of whatever in the data makes scores mean something else than they seem to."""
+        if len(unscored := self.rows.unscored_classes):
+            warnings.warn(
+                f"The classes {unscored.tolist()} of y have too few rows to be in every fold. "
+                "Models are trained on them, but they count in no score. Check their labels.",
+                stacklevel=4,
+            )
+        if self.data.groups is None and (share := share_of_copies(self.data, *self.rows.splits[0])):
+            warnings.warn(
+                f"{share:.0%} of the test rows are also among the training rows. If they are "
+                "copies, scores are too good: drop them, or give the copies of a row one label "
+                "in `groups`. If new rows will repeat old ones as often, all is well.",
+                stacklevel=4,
+            )
 
     @property
     def n_workers(self) -> int:
@@ -75,7 +90,7 @@ class Engine:
         finally:
             self._store.clear()
         caught += [warning for one in self.measurements for warning in one.warnings]
-        warn_once_each(caught, stacklevel=4)
+        warn_once_each(caught)
 
     def measure(
         self, costs: Mapping[Cell, float], later: float = 0.0, refit: str | None = None
@@ -89,12 +104,20 @@ class Engine:
         done = {}
         for measurement in self._pool.run(chain([self._refit_job(refit)] if refit else [], jobs)):
             if measurement.cell in costs:
-                done[measurement.cell] = measurement
+                done[measurement.cell] = measurement = self._apply_filters(measurement)
                 self.measurements.append(measurement)
                 self.progress.advance(costs[measurement.cell])
             else:
                 self._early_refit = measurement
         return [done[cell] for cell in sorted(done)]
+
+    def _apply_filters(self, measurement: Measurement) -> Measurement:
+        """A warning that the user has made an error fails its fit, wherever that ran."""
+        for caught in measurement.warnings:
+            if caught.is_error(self._filters):
+                failure = describe_exception(caught.as_warning())
+                return Measurement(measurement.cell, fit_time=measurement.seconds, failure=failure)
+        return measurement
 
     def _in_order(self, costs: Mapping[Cell, float]) -> list[Cell]:
         """The costliest first, except that cells which share steps follow their costliest."""
@@ -108,23 +131,21 @@ class Engine:
             for cell in sorted(group, key=lambda cell: self._prefixes.get(cell.name, ()))
         ]
 
-    def _test_rows(self, cell: Cell) -> np.ndarray:
-        """The rows on which a cell may be scored, in order."""
-        limit = max(MAX_TEST_ROWS, self._min_test_rows)
-        spare_after = cell.size if cell.n_test else None
-        return self.rows.test_rows(cell.repeat, limit, spare_after=spare_after)
-
     def count_test_rows(self, measurements: Sequence[Measurement]) -> int:
         """The number of distinct rows that some measurements were tested on."""
-        tested = [self._test_rows(one.cell)[: one.n_test] for one in measurements]
+        tested = [
+            self.rows.test_rows(one.cell.repeat, one.cell.size, one.cell.n_test)[: one.n_test]
+            for one in measurements
+        ]
         return len(np.unique(np.concatenate(tested)))
 
     def baseline_score(self) -> float | None:
         """The score of a model that ignores the features, if a named scorer can give one."""
-        if not isinstance(self.scorer.scoring, str) or self.data.y is None:
+        if not self.scorer.name or self.data.y is None:
             return None
-        rows = self.rows.train_rows(2 * self._min_test_rows, 0)
-        X, y = np.zeros((len(rows), 1)), _safe_indexing(self.data.y, rows)
+        size = self.rows.min_test_rows * (2 if self.scorer.allows_sampling else 1)
+        rows = np.sort(self.rows.sample(0, size).train)
+        X, y = np.zeros((len(rows), 1)), self.data.take_targets(rows)
         params = self.data.take_params(self.data.score_params, rows)
         dummy = DummyClassifier() if self.scorer.classifier else DummyRegressor()
         with record_warnings(), suppress(TypeError, ValueError):  # a target it cannot take
@@ -133,44 +154,34 @@ class Engine:
         return None
 
     def _ideal_score(self) -> float | None:
-        """A custom scorer's verdict on flawless predictions, unless it grows with the rows."""
-        rows, model = self.rows.train_rows(2 * self._min_test_rows, 0), DummyRegressor()
-        with record_warnings(), suppress(Exception):  # it may ask for more than predictions
-            whole, half = (
-                self.scorer.score_ideal(
-                    *self.data.take(part, model, part),
-                    self.data.take_params(self.data.score_params, part),
-                )
-                for part in (rows, rows[: len(rows) // 2])
-            )
-            if abs(whole - half) <= abs(whole) / 4 < np.inf:
-                return whole
-        return None
+        """The best that a custom scorer gives to flawless predictions of a whole test set."""
+        data, scores = self.data, []
+        for repeat in range(min(self.rows.n_splits, MAX_SPLITS)):
+            rows = np.sort(self.rows.test_rows(repeat, 0))
+            with record_warnings(), suppress(Exception):  # it may ask for more than predictions
+                X, y = data.take(rows, DummyRegressor(), rows)
+                params = data.take_params(data.score_params, rows)
+                scores.append(self.scorer.score_ideal(X, y, params))
+        return max(filter(np.isfinite, scores), default=None)
 
-    def _seed_offsets(self, name: str) -> dict[str, int]:
-        """A number for each unset ``random_state`` of an estimator, however deep."""
-        if name not in self._offsets:
-            params = self.estimators[name].get_params()
-            unset = (k for k in params if k.split("__")[-1] == "random_state" and params[k] is None)
-            self._offsets[name] = {key: offset for offset, key in enumerate(sorted(unset))}
-        return self._offsets[name]
+    @cached_property
+    def _some_targets(self) -> Any:
+        return self.data.take_targets(self.rows.sample(0, 1000).fit)
 
     def _seeded(self, name: str, repeat: int = 0) -> Any:
         """A clone in which every ``random_state`` is set."""
-        seed = self._seed + 100 * repeat
-        seeds = {key: seed + offset for key, offset in self._seed_offsets(name).items()}
-        return clone(self.estimators[name]).set_params(**seeds)
+        return seeded_clone(self.estimators[name], self._seed + repeat, self._some_targets)
 
     def _job(self, cell: Cell) -> Job:
         name, size, repeat, n_test = cell
         if (name, repeat) not in self._templates:
             self._templates[name, repeat] = self._seeded(name, repeat)
-        train_rows = self.rows.train_rows(size, repeat)
-        rows = (train_rows, self.rows.in_fit_order(train_rows), self._test_rows(cell))
-        n_test = max(n_test, self._min_test_rows)
-        key = self._cache and (self._fingerprint(name), self._scorer_key, repeat, rows, n_test)
+        rows = self.rows.sample(repeat, size, n_test)
+        n_test = max(n_test, self.rows.min_test_rows)
+        scoring = n_test, cell.n_test > 0  # a race scores fewer training rows
+        key = self._cache and (self._fingerprint(name), self._scorer_key, repeat, rows, scoring)
         sharing = self._prefixes.get(name, ()), self._store
-        return Job(cell, self._templates[name, repeat], self.scorer, *rows, n_test, key, *sharing)
+        return Job(cell, self._templates[name, repeat], self.scorer, rows, n_test, key, *sharing)
 
     def _fingerprint(self, name: str) -> str:
         if name not in self._fingerprints:
@@ -198,8 +209,7 @@ class Engine:
             return job.fit(self.data, self._cache)
         if early.failure:  # it killed its worker, and would kill this process too
             raise RuntimeError(early.failure)
-        for category, text in early.warnings:
-            warnings.warn(text, category, stacklevel=1)
+        warn_again(early.warnings)
         return early.model
 
 

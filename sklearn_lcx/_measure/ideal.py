@@ -22,9 +22,13 @@ class _Ideal(BaseEstimator):
 class IdealRegressor(RegressorMixin, _Ideal):
     """Answers with the targets that it was given."""
 
+    score = None  # the real model's could be any metric
+
 
 class IdealClassifier(ClassifierMixin, _Ideal):
     """Answers with the labels that it was given, and is sure of them."""
+
+    score = None
 
     @property
     def classes_(self) -> np.ndarray:

@@ -61,16 +61,25 @@ def row_losses(model: Any, method: str, y: Any, response: Any, name: str) -> np.
     return -np.log(probability.clip(1e-15)) if "log_loss" in name else (1 - probability) ** 2
 
 
-def influence(losses: np.ndarray, weights: Any = 1) -> np.ndarray | None:
+def influence(
+    losses: np.ndarray, weights: Any = 1, blocks: np.ndarray | None = None
+) -> np.ndarray | None:
     """The relative change in the error that each block of rows brings.
 
     Its squares add up to the error's squared relative standard error. Models that were tested
     on the same rows have the same blocks, so their noise can be subtracted. Blocks keep the
-    size fixed, however many rows there are.
+    size fixed, however many rows there are. By default, rows are dealt to the blocks in turn.
     """
     losses = losses * weights
     if not np.isfinite(total := losses.sum()):
         return None
     weights = np.broadcast_to(weights, len(losses))
     shifts = (losses / total - weights / weights.sum()) if total > 0 else 0 * losses
-    return np.bincount(np.arange(len(losses)) % N_BLOCKS, shifts, N_BLOCKS).astype(np.float32)
+    blocks = np.arange(len(losses)) % N_BLOCKS if blocks is None else blocks
+    return np.bincount(blocks, shifts, N_BLOCKS).astype(np.float32)
+
+
+def block_shares(blocks: np.ndarray, weights: Any = 1) -> np.ndarray:
+    """Each block's share of the rows' weight."""
+    totals = np.bincount(blocks, np.broadcast_to(weights, len(blocks)), N_BLOCKS)
+    return (totals / totals.sum()).astype(np.float32)

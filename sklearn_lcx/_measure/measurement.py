@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .warning_log import Caught
+
 MIN_TEST_ROWS = 2000
 N_BLOCKS = 512
+MAX_SPLITS = 20  # that a race fits at once
 
 
 class Cell(NamedTuple):
@@ -31,6 +34,8 @@ class Measurement:
     the part of their sum that was not spent, because another cell had done the work.
     ``influence`` is the relative change in the error that each of ``N_BLOCKS`` blocks of test
     rows brings, and ``is_constant`` tells that the model gave one answer for all of them.
+    Where a block is a group or a stretch of time, ``block_shares`` has each one's share of the
+    test rows and ``error`` the test score's shortfall, so that splits can be pooled.
     Only a refit keeps its ``model``.
     """
 
@@ -42,11 +47,13 @@ class Measurement:
     n_test: int = 0
     influence: np.ndarray | None = None
     is_constant: bool = False
-    warnings: tuple[tuple[type[Warning], str], ...] = ()
+    warnings: tuple[Caught, ...] = ()
     failure: str | None = None
     is_fatal: bool = False
     shared_time: float = 0.0
     model: Any = None
+    block_shares: np.ndarray | None = None
+    error: float = np.nan
 
     @property
     def seconds(self) -> float:

@@ -11,7 +11,7 @@ from uuid import UUID, uuid4
 
 import numpy as np
 from joblib import effective_n_jobs
-from joblib.parallel import get_active_backend
+from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -64,7 +64,7 @@ class Pool(ExitStack):
         self._data, self._cache = data, cache
         backend, _ = get_active_backend()
         self._client = dask_client()
-        self._uses_loky = type(backend).__name__ == "LokyBackend"
+        self._uses_loky = isinstance(backend, LokyBackend)
         self._n_jobs = n_jobs
         self._return_as = "generator_unordered" if backend.supports_return_generator else "list"
         self._parallel: Any = None
@@ -74,7 +74,7 @@ class Pool(ExitStack):
         parallel = Parallel(self._n_jobs, return_as=self._return_as, batch_size=1)
         self._parallel = self.enter_context(parallel)
         self._shared = self._data
-        if self._client:
+        if self._client and self.n_workers > 1:  # with one thread, joblib runs the jobs here
             # joblib would send the data to dask's workers again with every batch.
             self._shared = self._client.scatter([self._data], broadcast=True, hash=False)[0]
         elif self._uses_loky and self.n_workers > 1 and _holds_text(self._data.X):

@@ -1,5 +1,6 @@
 """A progress bar for work whose total is only estimated."""
 
+import sys
 from typing import Self
 
 
@@ -7,7 +8,7 @@ class Progress:
     """Shows the share of the expected cost that is done, if ``enabled``."""
 
     def __init__(self, enabled: bool) -> None:
-        self.enabled = enabled
+        self.enabled = enabled and sys.stderr is not None  # a windowed program has none
         self._done = self._total = 0.0
         self._n_fits = 0
 

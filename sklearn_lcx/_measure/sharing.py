@@ -5,7 +5,6 @@ import pickle
 import random
 import threading
 import time
-import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -19,12 +18,11 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest, process_routing
 
-from .warning_log import record_warnings
+from .warning_log import record_warnings, warn_again
 
 _N_KEPT = 4  # prefixes in a process, and sets of scored rows for each step
 _SECONDS_KEPT = 3.0  # by an idle worker, which is never told that a search has ended
@@ -70,20 +68,18 @@ def _is_plain_pipeline(model: Any, params: Mapping[str, Any]) -> bool:
     )
 
 
-def _leading_steps(pipeline: Pipeline, *by_step: Mapping[str, Any]) -> Prefix:
-    """Digest each step together with its entries, ``step__key``, in some mappings."""
+def _leading_steps(pipeline: Pipeline, params: Mapping[str, Any]) -> Prefix:
+    """Digest each step together with its own parameters, ``step__key``."""
     digests = []
     for name, step in pipeline.steps[:-1]:
         own = f"{name}__"
-        entries = [{k[len(own) :]: v for k, v in m.items() if k.startswith(own)} for m in by_step]
+        entries = {key[len(own) :]: value for key, value in params.items() if key.startswith(own)}
         digests.append(_digest([step, entries]))
     return tuple(digests)
 
 
 def shared_prefixes(
-    estimators: Mapping[str, Any],
-    fit_params: Mapping[str, Mapping[str, Any]],
-    seed_offsets: Callable[[str], Mapping[str, int]],
+    estimators: Mapping[str, Any], fit_params: Mapping[str, Mapping[str, Any]]
 ) -> dict[str, Prefix]:
     """The leading steps that each candidate has in common with another, if it has any."""
     if len(estimators) < 2:
@@ -94,7 +90,7 @@ def shared_prefixes(
             if _is_plain_pipeline(model, fit_params[name]):
                 # Routed metadata needs no entry: a step's requests decide what it gets.
                 params = {key: id(value) for key, value in fit_params[name].items()}
-                steps[name] = _leading_steps(model, params, seed_offsets(name))
+                steps[name] = _leading_steps(model, params)
     counts = Counter(own[: k + 1] for own in steps.values() for k in range(len(own)))
     shared = {}
     for name, own in steps.items():
@@ -228,15 +224,13 @@ class SharedFit:
                 with record_warnings() as caught:
                     value = compute()
                 _keep_latest(kept, key, (value, caught, time.perf_counter() - start))
-        for category, text in caught:
-            warnings.warn(text, category, stacklevel=1)
+        warn_again(caught)
         return value
 
     def fit(
-        self, estimator: Pipeline, X: Any, y: Any, params: dict[str, Any], *, private: bool
+        self, model: Pipeline, X: Any, y: Any, params: dict[str, Any], *, private: bool
     ) -> Pipeline:
-        """A fitted clone. With ``private``, its steps are copies that nobody else uses."""
-        model = clone(estimator)
+        """Fit the model. With ``private``, its steps are copies that nobody else uses."""
         routed = _route(model, params)
 
         def fit_step(name: str, step: Any, get_input: Callable[[], Any]) -> tuple[Any, Any, bool]:

@@ -1,160 +1,229 @@
 """Which rows each fit trains on and is tested on."""
 
-from copy import copy
-from numbers import Integral
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.model_selection import GroupKFold, check_cv
-from sklearn.utils.multiclass import type_of_target
 
+from .classes import Classes, shuffle_within_strata
 from .dataset import Dataset
+from .measurement import MIN_TEST_ROWS, N_BLOCKS
+from .precision import MAX_TEST_ROWS, rows_for_rare_class, rows_for_tails
+from .scoring import Scorer
 from .sizes import doubling_sizes, sizes_in_rows
+from .splits import DEFAULT_FOLDS, is_number_of_folds, make_splits, merge_tiny_folds
 
 _MIN_ROWS = 10
-_DEFAULT_FOLDS = 5
-_SMALL_DATA = 2000
+_SMALL_DATA, _FEW_GROUPS = 2000, 200  # by default a curve goes up to so many rows and groups
+_MIN_GROUPS = 16  # in a training split: fewer make no curve, so rows are drawn from all of them
+_MIN_TEST_GROUPS = 100
+_WINDOWS_A_SPLIT = 4  # in time order, such a part of a test set passes for independent
 
 
-def class_codes(y: Any) -> np.ndarray | None:
-    """Each row's class as an integer, or None if the target has no single column of classes."""
-    try:
-        with np.errstate(invalid="ignore"):  # NaN is about to be reported
-            if y is None or type_of_target(y, "y", raise_unknown=True) not in (
-                "binary",
-                "multiclass",
-            ):
-                return None
-        return np.unique(np.asarray(y).ravel(), return_inverse=True)[1]
-    except TypeError as error:
-        raise ValueError("y has missing labels, or labels of several types.") from error
+class Sample(NamedTuple):
+    """The rows of one cell.
+
+    The model is fitted on ``fit``, which is sorted. ``train`` and ``test`` are the rows that may
+    be scored, in an order of which every prefix is a fair sample. ``blocks`` has the block of
+    each test row, and ``is_clustered`` tells that the rows of a block belong together.
+    ``unscored`` has the labels of the classes that count in no score.
+    """
+
+    fit: np.ndarray
+    train: np.ndarray
+    test: np.ndarray
+    blocks: np.ndarray
+    is_clustered: bool
+    unscored: np.ndarray
 
 
 def stratified_order(
-    rows: np.ndarray, strata: np.ndarray, rng: np.random.Generator, *, every_class_first: bool
+    units: np.ndarray, strata: np.ndarray, rng: np.random.Generator, *, every_class_first: bool
 ) -> np.ndarray:
-    """Shuffle rows so that every prefix has the class proportions of the whole."""
-    rows = _shuffle_within_classes(rows, strata, rng)
-    counts = np.bincount(strata[rows])
-    rank = np.arange(len(rows)) - np.repeat(counts.cumsum() - counts, counts)
-    position = (rank + rng.random(len(rows))) / np.repeat(counts, counts)
+    """Shuffle rows or groups so that every prefix has the class proportions of the whole."""
+    units = shuffle_within_strata(units, strata, rng)
+    counts = np.bincount(strata[units])
+    rank = np.arange(len(units)) - np.repeat(counts.cumsum() - counts, counts)
+    position = (rank + rng.random(len(units))) / np.repeat(counts, counts)
     if every_class_first:
         position[rank == 0] -= 1
-    return rows[np.argsort(position, kind="stable")]
-
-
-def _shuffle_within_classes(
-    rows: np.ndarray, strata: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    rows = rng.permutation(rows)
-    return rows[np.argsort(strata[rows], kind="stable")]
+    return units[np.argsort(position, kind="stable")]
 
 
 class Subsampler:
-    """Nested subsamples of cross-validation splits. Repeats take the splits in turn."""
+    """Nested subsamples of cross-validation splits. Repeats take the splits in turn.
 
-    def __init__(self, data: Dataset, cv: Any, *, classifier: bool, seed: int) -> None:
+    A cell is tested on ``min_test_rows`` or more, if its split has them. ``needs_all_splits``
+    tells that one split alone would mislead.
+    """
+
+    def __init__(self, data: Dataset, cv: Any, scorer: Scorer, seed: int) -> None:
         if data.n_rows < _MIN_ROWS:
             raise ValueError(
                 f"A learning curve needs at least {_MIN_ROWS} rows, got n_samples={data.n_rows}."
             )
-        codes = class_codes(data.y) if classifier else None
-        strata = np.zeros(data.n_rows, np.uint8) if codes is None else codes
-        self._strata = strata.astype(np.min_scalar_type(strata.max()))  # small types sort faster
-        self._seed = seed
+        self._data, self._scorer, self._seed = data, scorer, seed
+        self._classes = Classes.of(data, classifier=scorer.classifier)
+        cv = merge_tiny_folds(cv, data, scorer)
+        self.splits = make_splits(data, cv, self._classes, seed)
         self._orders: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
-        own_folds = cv is None or isinstance(cv, Integral)
-        self._rows_are_exchangeable = own_folds and data.groups is None
-        if own_folds:
-            splits = self._shuffled_folds(data, cv)
-        else:
-            splits = _user_splits(data, cv, classifier, seed)
-        index_type = np.min_scalar_type(-data.n_rows)
-        self._splits = [(a.astype(index_type), b.astype(index_type)) for a, b in splits]
-        if not self._splits or not all(len(a) and len(b) for a, b in self._splits):
-            raise ValueError("cv must give at least one split, with rows on both sides of each.")
-        self._in_time_order = not own_folds and all(a.max() < b.min() for a, b in self._splits)
-        self._splits.sort(key=lambda split: -len(split[0]))
+        is_shuffled = is_number_of_folds(cv)
+        self._in_time_order = not is_shuffled and all(a.max() < b.min() for a, b in self.splits)
+        self._groups = None if self._in_time_order else data.groups
+        self._is_clustered = self._in_time_order or self._groups is not None
+        # In a mean over rows a stray label is just one row. Other scores give it a class's weight.
+        is_rare = self._classes.too_rare(min(self.n_splits, DEFAULT_FOLDS))
+        self._is_scored = ~is_rare | scorer.is_mean
+        self.unscored_classes = self._classes.labels[~self._is_scored]
 
-    def _shuffled_folds(self, data: Dataset, cv: int | None) -> Any:
-        n_units = data.n_rows if data.groups is None else len(np.unique(data.groups))
-        n_folds = min(_DEFAULT_FOLDS, n_units) if cv is None else cv
-        if not 2 <= n_folds <= n_units:
-            units = "rows" if data.groups is None else "groups"
-            raise ValueError(f"cv needs 2 or more folds, got {n_folds} for {n_units} {units}.")
-        if data.groups is not None:
-            folds = GroupKFold(n_folds, shuffle=True, random_state=self._seed)
-            return folds.split(data.groups, groups=data.groups)
-        # StratifiedKFold would test on a class of one row, which no fit could have learnt.
-        rows = np.flatnonzero(np.bincount(self._strata)[self._strata] > 1)
-        rows = _shuffle_within_classes(rows, self._strata, np.random.default_rng(self._seed))
-        fold = np.full(data.n_rows, -1)
-        fold[rows] = np.arange(len(rows)) % n_folds
-        return ((np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(n_folds))
+        self.min_test_rows, self.needs_all_splits = self._plan_tests()
+        self._lends_rows = is_shuffled and scorer.allows_sampling and not self.needs_all_splits
+
+    def _plan_tests(self) -> tuple[int, bool]:
+        """The fewest test rows of a cell, and whether it takes all the splits to judge a size."""
+        data, scorer = self._data, self._scorer
+        whole = max(len(test) for _, test in self.splits)
+        for_classes = rows_for_rare_class(scorer, self._classes.counts[self._is_scored])
+        for_tails = rows_for_tails(scorer, data)
+        # A sample that is short of a rare class can borrow training rows; a whole fold cannot.
+        needed = for_tails if scorer.allows_sampling else max(for_tails, for_classes)
+        needs_all_splits = self._is_clustered or needed > max(MIN_TEST_ROWS, whole)
+        if self._in_time_order or not scorer.allows_sampling:
+            return whole, needs_all_splits
+        for_groups = _MIN_TEST_GROUPS * data.n_rows / data.n_units
+        n_rows = max(MIN_TEST_ROWS, for_classes, for_tails, for_groups)
+        return int(min(n_rows, max(MIN_TEST_ROWS, data.n_rows))), needs_all_splits
 
     @property
     def n_splits(self) -> int:
         """The number of cross-validation splits."""
-        return len(self._splits)
+        return len(self.splits)
 
     def capacity(self, repeat: int = 0) -> int:
         """The most rows that a repeat can train on. The first repeat has the most."""
-        return len(self._splits[repeat % self.n_splits][0])
+        return len(self.splits[repeat % self.n_splits][0])
 
     def common_capacity(self) -> int:
         """The largest size to measure: one that all splits reach, if that costs little."""
-        shortest = self.capacity(-1)
-        return shortest if shortest >= 0.9 * self.capacity() else self.capacity()
+        longest, shortest = self.capacity(), self.capacity(-1)
+        least = 0.9 if self._groups is None else 0.5  # with groups, each split is worth more
+        return shortest if shortest >= least * longest else longest
+
+    @cached_property
+    def _draws_groups(self) -> bool:
+        """Whether training subsamples are made of whole groups."""
+        groups = self._groups
+        return groups is not None and len(np.unique(groups[self.splits[0][0]])) >= _MIN_GROUPS
 
     @property
+    def _unit_size(self) -> float:
+        """The rows that subsamples gain at a time."""
+        return self._data.n_rows / self._data.n_units if self._draws_groups else 1
+
+    @cached_property
     def smallest_size(self) -> int:
         """The smallest size that is worth a fit."""
-        return min(max(8, 2 * (int(self._strata.max()) + 1)), self.common_capacity() // 2)
+        size = max(8, 2 * len(self._classes.labels), 4 * self._unit_size)
+        return min(int(size), self.common_capacity() // 2)
 
-    @property
-    def rarest_share(self) -> float:
-        """The share of the rows that the rarest class has."""
-        return float(np.bincount(self._strata).min() / len(self._strata))
+    def describe_growth(self) -> str:
+        """What a larger size stands for, if not simply for more rows like these."""
+        n_groups = self._data.n_units
+        if self._in_time_order:
+            return "More rows means a longer history before the test rows."
+        if self._draws_groups:
+            return (
+                f"More rows means more groups like these {n_groups:,}, "
+                f"at about {self._unit_size:,.0f} rows a group."
+            )
+        if self._groups is not None:
+            return (
+                f"Scores are for new groups, but {n_groups} are too few to forecast for more "
+                "groups:\nmore rows means more from the same ones."
+            )
+        return ""
+
+    def _by_group(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The rows, one whole group after another, except that every class comes early."""
+        groups = np.asarray(self._groups)
+        strata = self._classes.of_groups(groups)
+        order = stratified_order(np.unique(groups[rows]), strata, rng, every_class_first=True)
+        place = np.empty(len(strata), int)
+        place[order] = np.arange(len(order))
+        rows = rng.permutation(rows)
+        rows = rows[np.argsort(place[groups[rows]], kind="stable")]
+        firsts = np.sort(np.unique(self._classes.codes[rows], return_index=True)[1])
+        return np.concatenate([rows[firsts], np.delete(rows, firsts)])
+
+    def _order(self, train: np.ndarray, test: np.ndarray, repeat: int) -> tuple[Any, Any]:
+        if self._in_time_order:
+            return np.sort(train)[::-1], np.sort(test)
+        rng, codes = np.random.default_rng([self._seed, repeat, 1]), self._classes.codes
+        if self._draws_groups:
+            return self._by_group(train, rng), self._by_group(test, rng)
+        return (
+            stratified_order(train, codes, rng, every_class_first=True),
+            stratified_order(test, codes, rng, every_class_first=False),
+        )
 
     def _ordered(self, repeat: int) -> tuple[np.ndarray, np.ndarray]:
+        """A repeat's training and test rows, in the order in which they are drawn."""
         if repeat not in self._orders:
-            rng = np.random.default_rng([self._seed, repeat, 1])
-            train, test = self._splits[repeat % self.n_splits]
-            self._orders[repeat] = (
-                stratified_order(train, self._strata, rng, every_class_first=True),
-                stratified_order(test, self._strata, rng, every_class_first=False),
-            )
+            self._orders[repeat] = self._order(*self.splits[repeat % self.n_splits], repeat)
         return self._orders[repeat]
 
-    def train_rows(self, size: int, repeat: int) -> np.ndarray:
-        """A subsample, in an order of which every prefix is a stratified sample too."""
-        return self._ordered(repeat)[0][:size]
+    @cached_property
+    def _blocks(self) -> np.ndarray:
+        """The block of each row: see ``Measurement.influence``."""
+        data = self._data
+        if self._in_time_order:
+            window = max(self.min_test_rows // _WINDOWS_A_SPLIT, 1)
+            units = np.arange(data.n_rows)[::-1] // window
+        else:
+            units = np.random.default_rng([self._seed, 2]).permutation(data.n_units)
+            units = units if self._groups is None else units[self._groups]
+        return (units % N_BLOCKS).astype(np.int16)
+
+    def _of_classes(self, rows: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
+        return rows if is_wanted.all() else rows[is_wanted[self._classes.codes[rows]]]
+
+    def test_rows(self, repeat: int, size: int, n_test: int = 0) -> np.ndarray:
+        """The rows on which a cell may be scored, in order.
+
+        A cell that asks for ``n_test`` gets just those, or ``min_test_rows``. If the split is
+        short of them, training rows beyond ``size`` make them up where that changes nothing.
+        """
+        train, test = self._ordered(repeat)
+        limit = max(n_test or MAX_TEST_ROWS, self.min_test_rows)
+        if n_test and self._lends_rows and len(test) < limit:
+            spare = train[max(size, self.smallest_size) :][::-1]
+            test = np.concatenate([test, spare[: limit - len(test)]])
+        return self._of_classes(test[:limit], self._is_scored)
+
+    def sample(self, repeat: int, size: int, n_test: int = 0) -> Sample:
+        """The rows of a cell."""
+        train, test = self._ordered(repeat)[0][:size], self.test_rows(repeat, size, n_test)
+        scored = train
+        if not self._scorer.is_mean:  # both scores must be over the same classes
+            is_tested = np.bincount(self._classes.codes[test], minlength=len(self._is_scored)) > 0
+            scored = self._of_classes(train, is_tested)
+        blocks = self._blocks[test]
+        return Sample(
+            np.sort(train), scored, test, blocks, self._is_clustered, self.unscored_classes
+        )
 
     def refit_rows(self, size: int) -> np.ndarray:
         """A subsample for a model that will not be tested, so it may use the test rows too."""
-        return self.in_fit_order(np.concatenate(self._ordered(0))[:size])
-
-    def in_fit_order(self, rows: np.ndarray) -> np.ndarray:
-        """The rows as the estimator sees them: in their own order, if that order is time."""
-        return np.sort(rows) if self._in_time_order else rows
-
-    def test_rows(self, repeat: int, limit: int, *, spare_after: int | None = None) -> np.ndarray:
-        """Up to ``limit`` test rows, stratified in every prefix.
-
-        With ``spare_after``, training rows beyond that size follow the split's test rows,
-        unless groups or the user's splits keep them apart.
-        """
-        train, test = self._ordered(repeat)
-        if spare_after is None or not self._rows_are_exchangeable:
-            return test[:limit]
-        spare = train[max(spare_after, self.smallest_size) :][::-1]
-        return np.concatenate([test[:limit], spare[: max(limit - len(test), 0)]])
+        if self._in_time_order:
+            return np.arange(self._data.n_rows)[-size:]
+        return np.sort(np.concatenate(self._ordered(0))[:size])
 
     def default_sizes(self) -> np.ndarray:
         """Doubling sizes, up to all of a small data set and an eighth of a large one."""
-        top = min(self.common_capacity(), max(_SMALL_DATA, len(self._strata) // 8))
+        wanted = max(_SMALL_DATA, int(_FEW_GROUPS * self._unit_size), self._data.n_rows // 8)
+        top = min(self.common_capacity(), wanted)
         return doubling_sizes(top, self.smallest_size, 4 if top >= 16 * self.smallest_size else 3)
 
     def resolve_sizes(self, train_sizes: ArrayLike | None) -> np.ndarray:
@@ -162,22 +231,3 @@ class Subsampler:
         if train_sizes is None:
             return self.default_sizes()
         return sizes_in_rows(train_sizes, self.common_capacity(), self.capacity())
-
-
-def _user_splits(data: Dataset, cv: Any, classifier: bool, seed: int) -> Any:
-    splitter = check_cv(cv, data.y, classifier=classifier)
-    if getattr(splitter, "random_state", seed) is None:
-        splitter = copy(splitter)
-        splitter.random_state = seed
-    rows = np.arange(data.n_rows)
-    groups = None if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
-    for train, test in splitter.split(data.X, data.y, **data.split_params):
-        train, test = rows[train], rows[test]
-        if np.isin(test, train).any():
-            raise ValueError("cv puts the same row on both sides of a split.")
-        if groups is not None and np.isin(groups[test], groups[train]).any():
-            raise ValueError(
-                "cv puts the same group on both sides of a split. Use a splitter that takes "
-                "groups, such as GroupKFold, or leave cv at its default."
-            )
-        yield train, test

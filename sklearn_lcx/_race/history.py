@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._measure.measurement import N_BLOCKS, Measurement
+from .._measure.pooling import pool
 from .schedule import Rung
 
 
@@ -41,11 +42,8 @@ class History:
         self.last[candidate] = self.column[candidate, rung:] = rung
 
         fits = [one for one in mine if one.cell.size == self.sizes[rung] and not one.failure]
-        at, n_test = (candidate, rung), sum(one.n_test for one in fits)
-        self.n_test[at], self.n_fits[at] = n_test, len(fits)
-        for one in fits:
-            share = one.n_test / n_test
-            self.test[at] += share * one.test_score
-            self.train[at] += share * one.train_score
-            self.is_constant[at] += share * one.is_constant
-            self.influence[at] += share * (np.nan if one.influence is None else one.influence)
+        at = candidate, rung
+        self.n_test[at], self.n_fits[at] = sum(one.n_test for one in fits), len(fits)
+        shares, self.influence[at] = pool(fits)
+        values = [(one.test_score, one.train_score, one.is_constant) for one in fits]
+        self.test[at], self.train[at], self.is_constant[at] = shares @ values

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._measure.measurement import MIN_TEST_ROWS
+from .._measure.measurement import MAX_SPLITS, MIN_TEST_ROWS
 
 FIRST_SIZE = 300
 GROWTH = 8  # from one size to the next, roughly
@@ -20,17 +20,38 @@ class Rung(NamedTuple):
     n_test: int
 
 
-def make_schedule(n_rows: int, top: int, smallest: int, capacities: Sequence[int]) -> list[Rung]:
-    """One fit at each size up to ``top``, and then ever more of the splits that can train on it."""
+def _splits_for(size: int, capacities: Sequence[int], n_splits: int) -> list[int]:
+    """Up to so many of the splits that can train on a size, evenly spread from the first on."""
+    able = [split for split, capacity in enumerate(capacities) if capacity >= size]
+    return able[:: -(-len(able) // n_splits)]
+
+
+def make_schedule(
+    n_rows: int,
+    top: int,
+    smallest: int,
+    capacities: Sequence[int],
+    *,
+    min_test_rows: int = MIN_TEST_ROWS,
+    all_splits: bool = False,
+) -> list[Rung]:
+    """One fit at each size up to ``top``, and then ever more of the splits that can train on it.
+
+    With ``all_splits``, each size gets a fit on every split, or on ``MAX_SPLITS`` of them.
+    """
     first = max(min(max(FIRST_SIZE, smallest), top / GROWTH**0.5), min(smallest, top / 2), 1)
     n_steps = max(round(np.log(top / first) / np.log(GROWTH)), 1)
     sizes = np.unique(np.geomspace(first, top, n_steps + 1).round().astype(int)).tolist()
     rungs = [
-        Rung(size, [0], min(max(MIN_TEST_ROWS, int(TEST_SHARE * size)), n_rows - size))
+        Rung(
+            size,
+            _splits_for(size, capacities, MAX_SPLITS if all_splits else 1),
+            min(max(min_test_rows, int(TEST_SHARE * size)), n_rows - size),
+        )
         for size in sizes
     ]
-    splits = [split for split, capacity in enumerate(capacities) if capacity >= top]
-    done = 1
+    splits = [*dict.fromkeys([*rungs[-1].repeats, *_splits_for(top, capacities, len(capacities))])]
+    done = len(rungs[-1].repeats)
     while more := splits[done : done + (done + 1) // 2]:
         rungs.append(Rung(top, more, min(2 * rungs[-1].n_test, n_rows - capacities[0])))
         done += len(more)

@@ -191,7 +191,8 @@ def test_a_custom_scorer_can_state_its_perfect_score(wrap):
     with pytest.raises(ValueError, match="perfect_score"):
         wrap(GaussianNB(), scoring=percent).fit(X, y)
     fitted = wrap(GaussianNB(), scoring=percent, perfect_score=100).fit(X, y)
-    assert_allclose(errors_of(fitted), 100 * errors_of(wrap(GaussianNB()).fit(X, y)))
+    plain = wrap(GaussianNB(), scoring=lambda model, X, y: model.score(X, y)).fit(X, y)
+    assert_allclose(errors_of(fitted), 100 * errors_of(plain))
 
 
 def test_eighty_rows_get_wide_intervals_and_five_an_error(wrap):

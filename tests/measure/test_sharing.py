@@ -191,7 +191,7 @@ def test_fit_parameters(monkeypatch):
 def test_steps_with_other_fit_parameters_are_not_the_same():
     models = {name: make_pipeline(StandardScaler(), LogisticRegression()) for name in "abc"}
     params = {"a": {"standardscaler__sample_weight": WEIGHTS}, "b": {}, "c": {}}
-    assert sharing.shared_prefixes(models, params, lambda _: {}).keys() == {"b", "c"}
+    assert sharing.shared_prefixes(models, params).keys() == {"b", "c"}
 
 
 @pytest.mark.parametrize("params", [{}, {"sample_weight": WEIGHTS}])
@@ -250,7 +250,7 @@ def test_times_are_those_of_a_fit_alone_and_seconds_those_spent():
 def test_each_candidate_reports_a_shared_warning_or_failure(calls):
     with pytest.warns(UserWarning, match="a shared warning"):
         measured = measure(behind(Step(trouble="warn")))
-    assert all((UserWarning, "a shared warning") in one.warnings for one in measured)
+    assert all((UserWarning, "a shared warning") == one.warnings[0][:2] for one in measured)
     assert calls["step"] == 1
     measured = measure(behind(Step(trouble="fail")))
     assert [one.failure for one in measured] == ["ValueError: a shared failure"] * 2

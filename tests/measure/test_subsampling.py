@@ -87,7 +87,7 @@ def test_no_group_is_on_both_sides(wrap, fits, cv):
     wrap(Spy(), cv=cv).fit(*numbered_rows(3000), groups=[f"g{group}" for group in groups])
     for train, test in map(trained_and_tested, fits):
         assert not np.isin(groups[train], groups[test]).any()
-        assert len(set(groups[train])) > 25
+        assert np.ptp(groups[train]) > 1.2 * len(set(groups[train])) or len(train) > 1500
 
 
 @pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
