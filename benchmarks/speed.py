@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 import numpy as np
 from live_data import data_parser, load
-from live_selection import timed_fit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ShuffleSplit, learning_curve
 from sklearn.naive_bayes import GaussianNB
@@ -68,9 +67,8 @@ def bookkeeping(X: np.ndarray, y: np.ndarray) -> None:
     for n_candidates in (10, 100, 1000):
         grid = {"tree__min_impurity_decrease": np.geomspace(1e-5, 1e-1, n_candidates)}
         named = [("tree", DecisionTreeClassifier())]
-        total, training = timed_fit(
-            ClassifierSelector(named, param_grid=grid, random_state=0), X, y
-        )
+        selector = ClassifierSelector(named, param_grid=grid, refit=False, random_state=0).fit(X, y)
+        total, training = selector.seconds_, selector.results_["seconds"].sum()
         print(f"{n_candidates} trees: {total:.1f} s, of which bookkeeping {total - training:.2f} s")
 
 

@@ -194,10 +194,9 @@ class PowerLawLearningCurve(MeasuringEstimator):
                 self.estimator_ = engine.refit(name)
 
         n_test = engine.count_test_rows([one for one in measured if one.cell.size == sizes[-1]])
-        observed = observe(
-            sizes, train, test, effective_test_rows(measured, metric, n_test), metric
-        )
-        self.law_ = as_power_law(fit_observed(observed, self.method, fit_times))
+        observed = observe(sizes, train, test, n_test, metric)
+        n_effective = effective_test_rows(measured, metric)
+        self.law_ = as_power_law(fit_observed(observed, self.method, fit_times, n_effective))
         self.asymptote_, self.amplitude_ = self.law_.asymptote, self.law_.amplitude
         self.exponent_ = self.law_.exponent
         self.train_sizes_, self.train_scores_, self.test_scores_ = sizes, train, test

@@ -245,6 +245,7 @@ class _Selector(MeasuringEstimator):
             capacities,
             min_test_rows=rows.min_test_rows,
             all_splits=rows.needs_all_splits,
+            reach_top=rows.in_time_order,
         )
         race = Race(
             estimators,

@@ -68,14 +68,23 @@ def observe(
     return ObservedCurve(sizes, train, test, n_test or np.inf, metric)
 
 
-def fit_observed(curve: ObservedCurve, method: str, seconds: np.ndarray) -> Forecast:
-    """Fit a curve that has been checked already."""
+def fit_observed(
+    curve: ObservedCurve, method: str, seconds: np.ndarray, n_effective: float = np.inf
+) -> Forecast:
+    """Fit a curve that has been checked already.
+
+    With groups or heavy tails, its test rows are worth only ``n_effective`` independent ones.
+    That widens the spread, and must not move the law.
+    """
+    luck = np.sqrt(curve.n_test / n_effective) if n_effective < curve.n_test else 1
+    usual = curve.with_less_luck(luck)
     if method == "cortes":
         test, train = fit_two_lines(curve)
-        spread = spread_around(test, *fit_with_prior(curve), curve.resolution)
+        spread = spread_around(test, *fit_with_prior(usual), curve.resolution)
     else:
-        test, spread = fit_with_prior(curve)
+        test, spread = fit_with_prior(usual)
         train = fit_training_curve(curve, test.asymptote)
+    spread = spread._replace(test_set=luck * spread.test_set)
     timed = np.isfinite(seconds).any(axis=1)
     fit_time = fit_times_law(curve.sizes[timed], seconds[timed]) if timed.any() else None
     return Forecast(method, curve, test, train, spread, fit_time)

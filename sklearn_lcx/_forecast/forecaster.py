@@ -34,6 +34,7 @@ def fit_training_curve(curve: ObservedCurve, asymptote: float) -> Coefficients:
     """The training curve's law. Its exponent is 0 if it stands still, as a forest's does."""
     if not curve.has_train:
         return Coefficients(asymptote, np.nan, np.nan)
+    # minimize_scalar never returns a bound such as 0, and takes 0.09 ms where this takes 0.03.
     exponents = np.linspace(0, 3, 601)
     decay = 2.0 ** (-exponents[:, None] * curve.octaves)
     excess = (decay * (curve.train - asymptote)) @ curve.sizes / (decay**2 @ curve.sizes)

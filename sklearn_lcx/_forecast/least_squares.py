@@ -3,11 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 from scipy.special import chdtri
 
 from .observed import ObservedCurve
 
-_GRID = np.linspace(-1, 1, 33)
+_LOG_EXPONENTS = np.log([0.05, 3.2])  # the range searched
 _TIE_BREAK = 1e-9  # or else rounding would choose among the laws through one or two points
 
 
@@ -39,28 +40,27 @@ def fit_least_squares(curve: ObservedCurve, *, with_train: bool) -> LeastSquares
     errors = np.array([curve.test, curve.train] if with_train else [curve.test])
     weight = curve.sizes / curve.sizes.sum()
 
-    # For a given exponent the problem is linear, so only the exponent is searched.
-    centre, half_width = np.log(0.4), np.log(8)
-    for _ in range(5):
-        exponents = np.exp(centre + half_width * _GRID)
-        decay = 2.0 ** (-exponents[:, None] * curve.octaves)
+    mean_errors, highest = errors @ weight, min(curve.metric.worst_error, 4 * curve.scale)
+
+    def solve(log_exponent: float) -> tuple[float, float, np.ndarray, np.ndarray]:
+        """For a given exponent the problem is linear, so only the exponent is searched."""
+        decay = 2.0 ** (-np.exp(log_exponent) * curve.octaves)
         mean_decay, mean_square = decay @ weight, decay**2 @ weight
-        projection = (decay * weight) @ errors.T / mean_square[:, None]
-        unexplained = (errors @ weight - projection * mean_decay[:, None]).mean(axis=1)
+        projection = errors @ (decay * weight) / mean_square
+        unexplained = (mean_errors - projection * mean_decay).sum() / len(errors)
         leverage = 1 - mean_decay**2 / mean_square
         asymptote = (unexplained + _TIE_BREAK * curve.scale) / (leverage + _TIE_BREAK)
-        asymptote = np.clip(asymptote, 0, min(curve.metric.worst_error, 4 * curve.scale))
-        excess = projection - (asymptote * mean_decay / mean_square)[:, None]
-        fitted = asymptote[:, None, None] + excess[:, :, None] * decay[:, None, :]
-        loss = ((fitted - errors) ** 2 @ weight).sum(axis=1)
-        loss += (100 * _TIE_BREAK * curve.scale * np.log(2 * exponents)) ** 2
-        best = loss.argmin()
-        if loss[max(best - 1, 0) : best + 2].max() < 1.5 * loss[best]:  # a finer grid gains little
-            break
-        centre, half_width = np.log(exponents[best]), half_width / 16
-    law = Coefficients(float(asymptote[best]), float(excess[best, 0]), float(exponents[best]))
-    noise = _asymptote_noise(curve, errors, weight, decay[best], excess[best], loss[best])
-    return LeastSquaresFit(law, float(np.sqrt(loss[best])), noise)
+        asymptote = min(max(asymptote, 0), highest)
+        excess = projection - asymptote * mean_decay / mean_square
+        loss = ((asymptote + excess[:, None] * decay - errors) ** 2 @ weight).sum()
+        loss += (100 * _TIE_BREAK * curve.scale * (log_exponent + np.log(2))) ** 2
+        return loss, asymptote, excess, decay
+
+    best = minimize_scalar(lambda x: solve(x)[0], bounds=_LOG_EXPONENTS, method="bounded").x
+    loss, asymptote, excess, decay = solve(best)
+    law = Coefficients(float(asymptote), float(excess[0]), float(np.exp(best)))
+    noise = _asymptote_noise(curve, errors, weight, decay, excess, loss)
+    return LeastSquaresFit(law, float(np.sqrt(loss)), noise)
 
 
 def _asymptote_noise(

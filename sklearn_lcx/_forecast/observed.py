@@ -1,6 +1,6 @@
 """A measured learning curve, and its averages over repeats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -92,3 +92,16 @@ class ObservedCurve:
     def test_set_noise(self) -> float:
         """Standard error that comes from the finite test set, which repeats do not show."""
         return float(np.sqrt(self.metric.row_variance(self.scale) / self.n_test))
+
+    def with_less_luck(self, factor: float) -> "ObservedCurve":
+        """The same curve, had the repeats' test sets been so many times more alike.
+
+        The prior would take their scatter for that of an unstable model, which gains from data.
+        """
+        if factor == 1:
+            return self
+        mean = self.test[:, None] + self.resolution
+        excess = (self.test_errors - self.test[:, None]) / mean
+        luck = np.nansum(excess, axis=0) / np.isfinite(excess).sum(axis=0).clip(1)
+        errors = self.test_errors - (1 - 1 / factor) * luck * mean
+        return replace(self, test_errors=errors.clip(0, self.metric.worst_error))

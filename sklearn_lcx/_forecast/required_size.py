@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import bisect
 
 from .._state import stored
 from .text import PrintsSummary, paragraph, rows
@@ -54,10 +55,13 @@ class RequiredSize(PrintsSummary):
 def first_size(is_met: Callable[[np.ndarray], np.ndarray], start: float = 1) -> float:
     """The first size from ``start`` on at which a condition holds; infinite if there is none."""
     sizes = np.append(start, SIZES[start < SIZES])
-    for _ in range(3):
-        met = is_met(sizes)
-        if not met.any():
-            return np.inf
-        first = int(met.argmax())
-        sizes = np.linspace(sizes[max(first - 1, 0)], sizes[first], 100).round()
-    return float(sizes[is_met(sizes).argmax()])
+    met = is_met(sizes)
+    if not met.any():
+        return np.inf
+    if not (first := int(met.argmax())):
+        return float(start)
+    # On whole sizes, the condition steps up half a row before the answer.
+    step = bisect(
+        lambda size: is_met(np.round(size)) - 0.5, *sizes[first - 1 : first + 1], xtol=0.25
+    )
+    return float(np.ceil(step))

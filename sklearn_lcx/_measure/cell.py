@@ -49,9 +49,9 @@ class Job(NamedTuple):
 
 
 class _Learner(BaseEstimator):
-    """An estimator, with the function that fits it on metadata that has been routed already."""
+    """An estimator, with the function that fits it on some rows, their targets and metadata."""
 
-    def __init__(self, estimator: Any, train: Callable[[Any, Any, Any], None]) -> None:
+    def __init__(self, estimator: Any, train: Callable[[Any, Any], None]) -> None:
         self.estimator = estimator
         self.train = train
 
@@ -59,7 +59,7 @@ class _Learner(BaseEstimator):
         return get_tags(self.estimator)
 
     def fit(self, X: Any, y: Any = None) -> "_Learner":
-        self.train(self.estimator, X, y)
+        self.train(self.estimator, X)
         return self
 
 
@@ -80,9 +80,9 @@ class _Trial:
         rows = self.job.rows
         *_, fit_times, _ = learning_curve(
             # clone would copy a bound method's object, and the data with it.
-            _Learner(self.job.estimator, lambda *arguments: self._train(*arguments)),
+            _Learner(self.job.estimator, lambda model, X: self._train(model, X)),
             self.data.X,
-            self.data.y,
+            None,  # it would refuse a sparse y, as it would route metadata a second time
             cv=[(rows.fit, rows.test[:1])],
             train_sizes=[len(rows.fit)],
             scoring=lambda *_: 0.0,  # it would score every training row
@@ -92,9 +92,9 @@ class _Trial:
         )
         return fit_times.item()
 
-    def _train(self, model: Any, X: Any, y: Any) -> None:
+    def _train(self, model: Any, X: Any) -> None:
         job, data, rows = self.job, self.data, self.job.rows.fit
-        params = data.take_params(data.fit_params[job.cell.name], rows)
+        y, params = data.take_targets(rows), data.take_params(data.fit_params[job.cell.name], rows)
         if job.prefix:
             shared = SharedFit(job.store, job.prefix, rows, job.cell.repeat)
             try:

@@ -33,6 +33,22 @@ def _misplacements(is_positive: np.ndarray, confidence: np.ndarray) -> np.ndarra
     return shares
 
 
+def _imprecisions(is_positive: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """Each row's share of what the average precision lacks."""
+    level = rankdata(-confidence, "dense") - 1  # rows that tie pass a threshold together
+    found = np.bincount(level, is_positive)
+    passed = np.bincount(level).cumsum()
+    precision = found.cumsum() / passed
+    # A row moves the precision at every positive from its own level down.
+    lowers, raises = (
+        (found * part / passed)[::-1].cumsum()[::-1] for part in (precision, 1 - precision)
+    )
+    shares = np.where(is_positive, (1 - precision - raises)[level], lowers[level])
+    for side in (is_positive, ~is_positive):
+        shares[side] -= shares[side].mean()
+    return shares + found @ (1 - precision) / len(shares)
+
+
 def row_losses(model: Any, method: str, y: Any, response: Any, name: str) -> np.ndarray | None:
     """A loss for each row that rises and falls with the error; None if there is no such thing.
 
@@ -52,7 +68,8 @@ def row_losses(model: Any, method: str, y: Any, response: Any, name: str) -> np.
     is_true = y[:, None] == np.asarray(classes)
     ranks = method == "decision_function" or name.startswith(("roc_auc", "average_precision"))
     if ranks and len(classes) == 2 and is_true.any(axis=0).all():
-        return _misplacements(is_true[:, 1], response.reshape(len(y), -1)[:, -1])
+        losses = _imprecisions if name == "average_precision" else _misplacements
+        return losses(is_true[:, 1], response.reshape(len(y), -1)[:, -1])
     if response.shape != is_true.shape:
         return None
     if method == "decision_function":

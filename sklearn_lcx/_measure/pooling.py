@@ -8,6 +8,8 @@ import numpy as np
 from .._forecast.metric import Metric
 from .measurement import N_BLOCKS, Measurement
 
+_ENOUGH_SPLITS = 3  # for their scatter to say something
+
 
 def pool(fits: Sequence[Measurement]) -> tuple[np.ndarray, np.ndarray]:
     """Each fit's share in their mean score, and each block's influence on that mean.
@@ -34,23 +36,40 @@ def _influence(one: Measurement, default: float) -> np.ndarray:
     return np.full(N_BLOCKS, default) if one.influence is None else one.influence
 
 
-def effective_test_rows(
-    measurements: Sequence[Measurement], metric: Metric, n_rows: float
-) -> float:
+def _errors(fits: Sequence[Measurement], metric: Metric) -> np.ndarray:
+    return metric.flip([one.test_score for one in fits]).clip(0, metric.worst_error)
+
+
+def _variance(fits: Sequence[Measurement], metric: Metric) -> float:
+    """The variance of the mean error of some fits of one size."""
+    (shares, influence), errors = pool(fits), _errors(fits, metric)
+    # The rows' losses only stand in for some scores, so the splits' own scatter is a floor.
+    by_splits = errors.var(ddof=1) / len(errors) if len(errors) >= _ENOUGH_SPLITS else 0
+    return np.fmax(influence @ influence * (shares @ errors) ** 2, by_splits)
+
+
+def _drift(by_size: Sequence[Sequence[Measurement]], metric: Metric) -> float:
+    """How much worse the largest size does than the best one, on the same splits."""
+    splits = {one.cell.repeat for one in by_size[0]}
+    alike = ([one for one in fits if one.cell.repeat in splits] for fits in by_size)
+    errors = [_errors(fits, metric).mean() for fits in alike if len(fits) == len(splits)]
+    return errors[0] - min(errors)
+
+
+def effective_test_rows(measurements: Sequence[Measurement], metric: Metric) -> float:
     """How many independent, well-behaved rows would give scores as noisy as these.
 
-    It is at most ``n_rows``, the rows that were really tested on.
+    It is infinite if the measurements do not tell.
     """
     fits = sorted((one for one in measurements if not one.failure), key=lambda one: -one.cell.size)
     by_size = [list(same) for _, same in groupby(fits, lambda one: one.cell.size)]
-    # In time order, only the smaller sizes show how much the splits differ.
-    fits = by_size[0] if fits[0].block_shares is None else max(by_size, key=len)
-    shares, influence = pool(fits)
-    errors = metric.flip([one.test_score for one in fits]).clip(0, metric.worst_error)
-    error = shares @ errors
-    # The rows' losses only stand in for some scores, so the splits' own scatter is a floor.
-    by_splits = errors.var(ddof=1) / len(errors) if len(errors) > 2 else 0
-    variance = np.fmax(influence @ influence * error**2, by_splits)
-    if not (variance > 0 and metric.row_variance(error) > 0):
-        return n_rows
-    return float(np.clip(metric.row_variance(error) / variance, 1, n_rows))
+    largest = by_size[0]
+    variance = _variance(largest, metric)
+    if largest[0].block_shares is not None:
+        # In time order few splits reach the largest size, so a smaller one shows how they differ.
+        fits = max(by_size, key=lambda same: min(len(same), _ENOUGH_SPLITS))
+        variance = np.fmax(variance, _variance(fits, metric) * len(fits) / len(largest))
+        # The harm that older rows do is one draw of the drift, as uncertain as it is large.
+        variance += _drift(by_size, metric) ** 2
+    of_one_row = metric.row_variance(_errors(largest, metric).mean())
+    return float(max(of_one_row / variance, 1)) if variance > 0 and of_one_row > 0 else np.inf

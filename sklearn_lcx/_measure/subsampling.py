@@ -70,9 +70,9 @@ class Subsampler:
         self._orders: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
         is_shuffled = is_number_of_folds(cv)
-        self._in_time_order = not is_shuffled and all(a.max() < b.min() for a, b in self.splits)
-        self._groups = None if self._in_time_order else data.groups
-        self._is_clustered = self._in_time_order or self._groups is not None
+        self.in_time_order = not is_shuffled and all(a.max() < b.min() for a, b in self.splits)
+        self._groups = None if self.in_time_order else data.groups
+        self._is_clustered = self.in_time_order or self._groups is not None
         # In a mean over rows a stray label is just one row. Other scores give it a class's weight.
         is_rare = self._classes.too_rare(min(self.n_splits, DEFAULT_FOLDS))
         self._is_scored = ~is_rare | scorer.is_mean
@@ -90,7 +90,7 @@ class Subsampler:
         # A sample that is short of a rare class can borrow training rows; a whole fold cannot.
         needed = for_tails if scorer.allows_sampling else max(for_tails, for_classes)
         needs_all_splits = self._is_clustered or needed > max(MIN_TEST_ROWS, whole)
-        if self._in_time_order or not scorer.allows_sampling:
+        if self.in_time_order or not scorer.allows_sampling:
             return whole, needs_all_splits
         for_groups = _MIN_TEST_GROUPS * data.n_rows / data.n_units
         n_rows = max(MIN_TEST_ROWS, for_classes, for_tails, for_groups)
@@ -131,7 +131,7 @@ class Subsampler:
     def describe_growth(self) -> str:
         """What a larger size stands for, if not simply for more rows like these."""
         n_groups = self._data.n_units
-        if self._in_time_order:
+        if self.in_time_order:
             return "More rows means a longer history before the test rows."
         if self._draws_groups:
             return (
@@ -158,7 +158,7 @@ class Subsampler:
         return np.concatenate([rows[firsts], np.delete(rows, firsts)])
 
     def _order(self, train: np.ndarray, test: np.ndarray, repeat: int) -> tuple[Any, Any]:
-        if self._in_time_order:
+        if self.in_time_order:
             return np.sort(train)[::-1], np.sort(test)
         rng, codes = np.random.default_rng([self._seed, repeat, 1]), self._classes.codes
         if self._draws_groups:
@@ -178,7 +178,7 @@ class Subsampler:
     def _blocks(self) -> np.ndarray:
         """The block of each row: see ``Measurement.influence``."""
         data = self._data
-        if self._in_time_order:
+        if self.in_time_order:
             window = max(self.min_test_rows // _WINDOWS_A_SPLIT, 1)
             units = np.arange(data.n_rows)[::-1] // window
         else:
@@ -216,14 +216,17 @@ class Subsampler:
 
     def refit_rows(self, size: int) -> np.ndarray:
         """A subsample for a model that will not be tested, so it may use the test rows too."""
-        if self._in_time_order:
+        if self.in_time_order:
             return np.arange(self._data.n_rows)[-size:]
         return np.sort(np.concatenate(self._ordered(0))[:size])
 
     def default_sizes(self) -> np.ndarray:
-        """Doubling sizes, up to all of a small data set and an eighth of a large one."""
+        """Doubling sizes, up to all of a small data set and an eighth of a large one.
+
+        In time order they go up to all of it: recent rows cannot tell what older ones will do.
+        """
         wanted = max(_SMALL_DATA, int(_FEW_GROUPS * self._unit_size), self._data.n_rows // 8)
-        top = min(self.common_capacity(), wanted)
+        top = min(self.common_capacity(), self._data.n_rows if self.in_time_order else wanted)
         return doubling_sizes(top, self.smallest_size, 4 if top >= 16 * self.smallest_size else 3)
 
     def resolve_sizes(self, train_sizes: ArrayLike | None) -> np.ndarray:

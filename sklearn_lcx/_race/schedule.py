@@ -13,11 +13,15 @@ TEST_SHARE = 0.2  # of a large training size: its fit is worth a more precise sc
 
 
 class Rung(NamedTuple):
-    """A training size, the repeats to add there, and the test rows of each."""
+    """A training size, the repeats to add there, and the test rows of each.
+
+    The winner must get as far as a rung that ``is_required``.
+    """
 
     size: int
     repeats: Sequence[int]
     n_test: int
+    is_required: bool = False
 
 
 def _splits_for(size: int, capacities: Sequence[int], n_splits: int) -> list[int]:
@@ -34,10 +38,12 @@ def make_schedule(
     *,
     min_test_rows: int = MIN_TEST_ROWS,
     all_splits: bool = False,
+    reach_top: bool = False,
 ) -> list[Rung]:
     """One fit at each size up to ``top``, and then ever more of the splits that can train on it.
 
     With ``all_splits``, each size gets a fit on every split, or on ``MAX_SPLITS`` of them.
+    ``reach_top`` is for data on which smaller sizes cannot vouch for the largest.
     """
     first = max(min(max(FIRST_SIZE, smallest), top / GROWTH**0.5), min(smallest, top / 2), 1)
     n_steps = max(round(np.log(top / first) / np.log(GROWTH)), 1)
@@ -47,6 +53,7 @@ def make_schedule(
             size,
             _splits_for(size, capacities, MAX_SPLITS if all_splits else 1),
             min(max(min_test_rows, int(TEST_SHARE * size)), n_rows - size),
+            reach_top and size == top,
         )
         for size in sizes
     ]

@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import warnings
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -90,14 +91,17 @@ def test_every_parameter_is_documented(kind):
         assert f"{name} : " in kind.__doc__
 
 
-def test_learning_curve_scores_test_rows_first():
-    """The engine relies on this order, which scikit-learn does not document."""
-    lengths = []
+def test_the_curve_is_fitted_through_learning_curve(monkeypatch):
+    spy = Mock(wraps=learning_curve)
+    monkeypatch.setattr("sklearn_lcx._measure.cell.learning_curve", spy)
+    curve = PowerLawLearningCurve(GaussianNB()).fit(X, y)
+    assert spy.call_count == curve.test_scores_.size
 
-    def scorer(estimator, X, y):
-        lengths.append(len(X))
-        return 0
 
-    split = (np.arange(0, 150, 2), np.arange(1, 20, 2))
-    learning_curve(GaussianNB(), X, y, cv=[split], train_sizes=[75], scoring=scorer)
-    assert lengths == [10, 75]
+def test_the_notebook_display_keeps_a_name_as_text():
+    """This rests on two private hooks of scikit-learn's."""
+    selector = ClassifierSelector([("<b>(", GaussianNB())]).fit(X, y)
+    html = selector._repr_mimebundle_()["text/html"]
+    assert "&lt;b&gt;(" in html
+    assert "<b>(" not in html
+    assert "sk-estimator" in html

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, KilledWorker, LocalCluster
 from helpers import LawClassifier, errors_of, numbered_rows
 from sklearn.datasets import make_classification
 from sklearn.exceptions import FitFailedWarning
@@ -17,6 +17,7 @@ from sklearn.preprocessing import OrdinalEncoder
 from sklearn.tree import ExtraTreeClassifier
 
 from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve
+from sklearn_lcx._measure.pool import _is_worker_death
 
 X, y = make_classification(8000, random_state=0)  # large enough to reach workers as a memmap
 UNSEEDED = make_pipeline(ExtraTreeClassifier())
@@ -83,3 +84,21 @@ def test_a_dask_cluster_gets_the_data_once_and_gives_the_local_result():
     assert min(n_tasks.values()) > 0
     local = selector.set_params(n_jobs=1).fit(X, y).results_
     np.testing.assert_array_equal(remote["ranking_error"], local["ranking_error"])
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_dask_cluster_with_one_thread(wrap):
+    estimator = wrap(UNSEEDED, cv=2)
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(host="127.0.0.1", protocol="tcp://", processes=False, **options) as cluster,
+        Client(cluster),
+        joblib.parallel_config(backend="dask"),
+    ):
+        remote = errors_of(estimator.fit(X, y))
+    np.testing.assert_array_equal(remote, errors_of(estimator.fit(X, y)))
+
+
+def test_the_death_of_a_dask_worker_is_recognised():
+    """This rests on the name of a class, since dask need not be installed."""
+    assert _is_worker_death(KilledWorker("task", None, 1))

@@ -1,5 +1,8 @@
 """Fits that fail or warn."""
 
+import sys
+import warnings
+
 import numpy as np
 import pytest
 from helpers import law_of
@@ -83,3 +86,53 @@ def test_a_warning_from_many_fits_is_reported_once(wrap, n_jobs, capfd):
         wrap(LogisticRegression(max_iter=2), n_jobs=n_jobs, refit=True).fit(X, y)
     assert [warning.category for warning in caught].count(ConvergenceWarning) == 1
     assert capfd.readouterr() == ("", "")
+
+
+class TwoPartWarning(UserWarning):
+    def __init__(self, what, count):
+        super().__init__(what, count)
+        self.what = what
+
+    def __str__(self):
+        return f"{self.what} went wrong"
+
+
+class Warns(GaussianNB):
+    def fit(self, X, y):
+        warnings.warn(TwoPartWarning("something", 2), stacklevel=1)
+        return super().fit(X, y)
+
+
+def test_a_warning_class_with_two_arguments(wrap):
+    with pytest.warns(TwoPartWarning, match="something went wrong") as caught:
+        wrap(Warns(), refit=True).fit(X, y)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_filter_by_module(wrap, recwarn, n_jobs):
+    warnings.filterwarnings("ignore", module=r"sklearn\.")
+    wrap(LogisticRegression(max_iter=2), n_jobs=n_jobs, refit=True).fit(X, y)
+    assert not recwarn
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_filter_set_to_error_fails_only_the_fits_that_warn(recwarn, n_jobs):
+    warnings.simplefilter("error", ConvergenceWarning)
+    candidates = [("hasty", LogisticRegression(max_iter=2)), ("bayes", GaussianNB())]
+    results = ClassifierSelector(candidates, n_jobs=n_jobs).fit(X, y).results_
+    assert results["status"].tolist() == ["winner", "failed"]
+    assert "ConvergenceWarning" in results["reason"][1]
+    assert [warning.category for warning in recwarn] == [FitFailedWarning]
+
+
+def test_a_bad_parameter_is_tried_once():
+    """This rests on the name of a private class of scikit-learn's."""
+    candidates = [("broken", DecisionTreeClassifier(max_depth=-10)), ("works", GaussianNB())]
+    with pytest.warns(FitFailedWarning):
+        assert ClassifierSelector(candidates).fit(X, y).results_["n_fits"][1] == 1
+
+
+def test_verbose_without_a_standard_error_stream(wrap, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    assert wrap(GaussianNB(), verbose=1, refit=True).fit(X, y).score(X, y) > 0.9
