@@ -48,15 +48,18 @@ class PowerLawLearningCurve(MeasuringEstimator):
         Any scikit-learn estimator or pipeline. An unset ``random_state`` is seeded.
     train_sizes : array-like of shape (n_sizes,), default=None
         Three or more numbers of rows, or fractions of a training split. By default five
-        doubling sizes, up to an eighth of the rows but at least 2,000, or the whole split.
+        doubling sizes, up to an eighth of the rows but at least 2,000 rows and 200 groups. Small
+        data, and data in time order, go up to the whole split.
     n_repeats : int, default=None
         Subsamples at each size. They take the splits in turn; by default one for each split.
     cv : int, cross-validation splitter or iterable of splits, default=None
         None or an int gives shuffled folds (five by default), stratified for a classifier and
         by group if ``fit`` gets ``groups``. For rows in time order, pass a
-        :class:`~sklearn.model_selection.TimeSeriesSplit`.
+        :class:`~sklearn.model_selection.TimeSeriesSplit`: each fit then trains on the latest rows
+        before its test rows.
     scoring : str or callable, default=None
-        A scikit-learn scorer. By default, the estimator's ``score`` method.
+        A scikit-learn scorer. By default, the estimator's ``score`` method. One that is not
+        known to be a mean, or like one, is given whole test sets.
     perfect_score : float, default=None
         The score of a model that makes no mistake. By default a callable ``scoring`` is shown
         flawless predictions to find it. If it needs more than predictions, it is taken to have 0

@@ -61,7 +61,6 @@ def first_size(is_met: Callable[[np.ndarray], np.ndarray], start: float = 1) -> 
     if not (first := int(met.argmax())):
         return float(start)
     # On whole sizes, the condition steps up half a row before the answer.
-    step = bisect(
-        lambda size: is_met(np.round(size)) - 0.5, *sizes[first - 1 : first + 1], xtol=0.25
-    )
+    low, high = sizes[first - 1 : first + 1]
+    step = bisect(lambda size: is_met(np.array(size).round()) - 0.5, low, high, xtol=0.25)
     return float(np.ceil(step))

@@ -17,7 +17,7 @@ from sklearn.utils import Tags, get_tags
 from .cache import Cache
 from .dataset import Dataset
 from .influence import block_shares
-from .measurement import Cell, Measurement
+from .measurement import MIN_TEST_ROWS, Cell, Measurement
 from .precision import is_precise
 from .scoring import Evaluation, Scorer
 from .sharing import CopyError, Prefix, SharedFit, StepStore
@@ -154,11 +154,11 @@ class _Trial:
         if not scorer.allows_sampling:
             n_rows = n_test
         elif job.cell.n_test:
-            n_rows = job.min_test_rows // 4
+            n_rows = max(job.min_test_rows, MIN_TEST_ROWS) // 4
         else:
             n_rows = n_test // 4 if scorer.name == "accuracy" else n_test
             n_rows = max(n_rows, _MIN_TRAIN_ROWS_SCORED)
-        rows = np.sort(job.rows.train[: max(n_rows, 1)])
+        rows = np.sort(job.rows.train[:n_rows])
         score = self._score(rows) if len(rows) else np.nan
         if not scorer.allows_sampling and 1 < len(rows) < n_test and self._is_sum(rows, score):
             score *= n_test / len(rows)

@@ -18,7 +18,7 @@ from .cell import Job, describe_exception
 from .copies import share_of_copies
 from .dataset import Dataset
 from .fingerprint import fingerprint
-from .measurement import MAX_SPLITS, Cell, Measurement
+from .measurement import MAX_SPLITS, MIN_TEST_ROWS, Cell, Measurement
 from .pool import Pool
 from .progress import Progress
 from .refit import Refit
@@ -62,9 +62,9 @@ class Engine:
 
     def warn_of_data(self) -> None:
         """Warn of whatever in the data makes scores mean something else than they seem to."""
-        if len(unscored := self.rows.unscored_classes):
+        if unscored := self.rows.unscored_classes:
             warnings.warn(
-                f"The classes {unscored.tolist()} of y have too few rows to be in every fold. "
+                f"The classes {list(unscored)} of y have too few rows to be in every fold. "
                 "Models are trained on them, but they count in no score. Check their labels.",
                 stacklevel=4,
             )
@@ -143,7 +143,8 @@ class Engine:
         """The score of a model that ignores the features, if a named scorer can give one."""
         if not self.scorer.name or self.data.y is None:
             return None
-        size = self.rows.min_test_rows * (2 if self.scorer.allows_sampling else 1)
+        size = self.rows.min_test_rows
+        size = 2 * max(size, MIN_TEST_ROWS) if self.scorer.allows_sampling else size
         rows = np.sort(self.rows.sample(0, size).train)
         X, y = np.zeros((len(rows), 1)), self.data.take_targets(rows)
         params = self.data.take_params(self.data.score_params, rows)

@@ -13,10 +13,10 @@ class Recorder:
     seems not to know the ``unscored`` classes: to predict one is just a mistake.
     """
 
-    def __init__(self, model: Any, y: Any, unscored: Any = (), earlier: Any = None) -> None:
+    def __init__(self, model: Any, y: Any, unscored: tuple = (), earlier: Any = None) -> None:
         self._model, self._y, self._earlier = model, y, earlier
         self._is_scored: Any = None
-        if len(unscored) and (is_hidden := np.isin(model.classes_, unscored)).any():
+        if unscored and (is_hidden := np.isin(model.classes_, unscored)).any():
             self._is_scored = ~is_hidden
             self.classes_ = np.asarray(model.classes_)[~is_hidden]
         self.method = ""

@@ -102,9 +102,9 @@ class Scorer:
         """Whether it is scikit-learn's own, which asks a model for nothing but predictions."""
         return isinstance(self.scoring, str) or is_made_scorer(self.scoring)
 
-    def score(self, model: Any, X: Any, y: Any, params: dict, unscored: Any = ()) -> float:
+    def score(self, model: Any, X: Any, y: Any, params: dict, unscored: tuple = ()) -> float:
         """Score a model on some rows, which hold none of the ``unscored`` classes."""
-        if len(unscored) and self.only_predicts:
+        if unscored and self.only_predicts:
             model = Recorder(model, y, unscored)
         direct = _DIRECT.get(self.scoring) if isinstance(self.scoring, str) else None
         # Only a classifier is sure to predict labels, which accuracy would have to check.
@@ -121,7 +121,7 @@ class Scorer:
         params: dict,
         *,
         blocks: np.ndarray,
-        unscored: np.ndarray,
+        unscored: tuple,
         earlier: np.ndarray | None = None,
     ) -> Evaluation:
         """Score a model, and find how each block of rows moved the score.

@@ -35,7 +35,7 @@ class Sample(NamedTuple):
     test: np.ndarray
     blocks: np.ndarray
     is_clustered: bool
-    unscored: np.ndarray
+    unscored: tuple
 
 
 def stratified_order(
@@ -76,7 +76,7 @@ class Subsampler:
         # In a mean over rows a stray label is just one row. Other scores give it a class's weight.
         is_rare = self._classes.too_rare(min(self.n_splits, DEFAULT_FOLDS))
         self._is_scored = ~is_rare | scorer.is_mean
-        self.unscored_classes = self._classes.labels[~self._is_scored]
+        self.unscored_classes = tuple(self._classes.labels[~self._is_scored].tolist())
 
         self.min_test_rows, self.needs_all_splits = self._plan_tests()
         self._lends_rows = is_shuffled and scorer.allows_sampling and not self.needs_all_splits
@@ -94,7 +94,7 @@ class Subsampler:
             return whole, needs_all_splits
         for_groups = _MIN_TEST_GROUPS * data.n_rows / data.n_units
         n_rows = max(MIN_TEST_ROWS, for_classes, for_tails, for_groups)
-        return int(min(n_rows, max(MIN_TEST_ROWS, data.n_rows))), needs_all_splits
+        return int(min(n_rows, whole) if needs_all_splits else n_rows), needs_all_splits
 
     @property
     def n_splits(self) -> int:
@@ -159,7 +159,7 @@ class Subsampler:
 
     def _order(self, train: np.ndarray, test: np.ndarray, repeat: int) -> tuple[Any, Any]:
         if self.in_time_order:
-            return np.sort(train)[::-1], np.sort(test)
+            return -np.sort(-train), np.sort(test)
         rng, codes = np.random.default_rng([self._seed, repeat, 1]), self._classes.codes
         if self._draws_groups:
             return self._by_group(train, rng), self._by_group(test, rng)

@@ -8,7 +8,8 @@ from helpers import LawClassifier, Spy, errors_of, law_of, numbered_rows
 from scipy import sparse
 from sklearn import config_context, metrics
 from sklearn.datasets import make_classification, make_multilabel_classification
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
 from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -84,9 +85,9 @@ def test_the_noise_of_average_precision_is_that_between_test_sets():
     [
         ("f1_macro", KNeighborsClassifier(1)),
         ("balanced_accuracy", DecisionTreeClassifier(max_depth=3)),
-        ("roc_auc", LogisticRegression()),
-        ("roc_auc_ovr", LogisticRegression()),
-        ("neg_brier_score", LogisticRegression()),
+        ("roc_auc", LinearDiscriminantAnalysis()),
+        ("roc_auc_ovr", LinearDiscriminantAnalysis()),
+        ("neg_brier_score", LinearDiscriminantAnalysis()),
     ],
 )
 @pytest.mark.parametrize("n_stray", [1, 3])
