@@ -10,12 +10,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
 # Scorers' names, by how they start: means over rows, and smooth functions of such means.
-MEANS = ("accuracy", "neg_log_loss", "neg_mean_", "top_k_accuracy")
+MEANS = ("accuracy", "neg_log_loss", "neg_mean_")
 ESTIMABLE = (
     *MEANS,
     *("average_precision", "balanced_accuracy", "d2_", "explained_variance", "f1", "jaccard"),
     *("matthews", "neg_brier", "neg_median_", "neg_root_mean_", "precision", "r2", "recall"),
-    "roc_auc",
+    *("roc_auc", "top_k_accuracy"),
 )
 
 _MADE_SCORER = type(metrics.make_scorer(metrics.accuracy_score))

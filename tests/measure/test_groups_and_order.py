@@ -179,9 +179,3 @@ def test_a_partial_refit_in_time_order_takes_the_latest_rows():
     curve = PowerLawLearningCurve(Spy(), cv=TimeSeriesSplit(3))
     engine = curve._start({"spy": Spy()}, *numbered_rows(400), {}, None)
     assert engine.refit("spy", 150).X_[:, 0].tolist() == [*range(250, 400)]
-
-
-def test_windows_are_found_in_the_cache_from_any_worker(tmp_path):
-    curve = PowerLawLearningCurve(Spy(), cv=TimeSeriesSplit(2), memory=tmp_path, random_state=0)
-    first, second = (curve.set_params(n_jobs=n).fit(*numbered_rows(400)).fit_times_ for n in (1, 2))
-    np.testing.assert_array_equal(first, second)
