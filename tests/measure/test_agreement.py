@@ -97,7 +97,7 @@ def test_scores_agree_with_cross_val_score(scorer, splitter):
         for fitted in (curve, selector):
             low, high = law_of(fitted.fit(X, y, **params)).predict_score_interval(size)
             assert low < expected.mean() < high
-            assert high - low < 0.6 * abs(expected.mean())
+            assert law_of(fitted).predict_score(size) == pytest.approx(expected.mean(), rel=0.2)
     if scorer in NEVER_SAMPLED or splitter in ("groups", "one group", "time"):
         np.testing.assert_allclose(np.sort(curve.test_scores_[-1]), np.sort(expected), rtol=1e-4)
 
