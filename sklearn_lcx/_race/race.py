@@ -166,7 +166,8 @@ class Race:
     def _is_confirmed(self, candidate: int) -> bool:
         """Nobody wins on one lucky fit, or with a score that is forecast from far away."""
         history = self.history
-        needed = max(history.first[candidate] + 1, history.sizes.argmax() - 1)
+        required = (k for k, rung in enumerate(history.rungs) if rung.is_required)
+        needed = max(history.first[candidate] + 1, history.sizes.argmax() - 1, *required)
         return bool(history.last[candidate] >= needed)
 
     def plan(self) -> list[Cell]:

@@ -10,6 +10,7 @@ from .._forecast.fit import bend_to, fit_observed, observe
 from .._forecast.law import Forecast
 from .._forecast.text import rows
 from .._measure.measurement import tabulate
+from .._measure.pooling import effective_test_rows
 from .posterior import Posterior
 from .race import Race
 
@@ -53,7 +54,8 @@ def conclude(race: Race) -> tuple[Outcome, dict[str, Forecast]]:
             curve = observe(
                 sizes, train, test, min(np.nansum(n_test[-1]), race.n_rows), race.metric
             )
-            laws[name] = fit_observed(curve, "prior", seconds)
+            n_effective = effective_test_rows(measured, race.metric)
+            laws[name] = fit_observed(curve, "prior", seconds, n_effective)
     return Outcome(race.target, tol, list(laws), posterior, penalty, notes), laws
 
 
