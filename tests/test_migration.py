@@ -52,5 +52,5 @@ def test_an_old_memory_folder_is_left_intact_and_not_used(tmp_path):
     n_entries = len(list(tmp_path.rglob("output.pkl")))
     fitted = curve(memory=tmp_path, refit=True).fit(X, y)
     np.testing.assert_allclose(fitted.test_scores_, EXPECTED["curve"]["test_scores_"])
-    assert len(list(tmp_path.rglob("output.pkl"))) == 2 * n_entries == 14
+    assert len(list(tmp_path.rglob("output.pkl"))) == 2 * n_entries + 2 == 16  # with the probe's
     assert {path: path.read_bytes() for path in old} == old

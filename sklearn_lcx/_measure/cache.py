@@ -1,18 +1,16 @@
-"""Keep finished work on disk, under a key that changes with anything that could change it."""
+"""Keep finished work on disk, where a damaged entry counts as a missing one."""
 
 import hashlib
 import os
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
+import cloudpickle
 import joblib
-import numpy as np
-import scipy
-import sklearn
 from sklearn.utils.validation import check_memory
 
-from .._version import __version__
 from .dataset import Dataset
 
 T = TypeVar("T")
@@ -21,9 +19,9 @@ T = TypeVar("T")
 def _sealed(key: str, compute: Callable[[], Any]) -> tuple[bytes, bytes]:
     result = compute()
     try:
-        payload = pickle.dumps(result)
+        payload = pickle.dumps(result)  # by name, a script's classes come back as themselves
     except (pickle.PicklingError, AttributeError):  # a refitted pipeline may hold a lambda
-        payload = pickle.dumps(joblib.wrap_non_picklable_objects(result, keep_wrapper=False))
+        payload = cloudpickle.dumps(result)
     return hashlib.sha256(payload).digest(), payload
 
 
@@ -33,7 +31,6 @@ class Cache:
     def __init__(self, memory: Any, data: Dataset) -> None:
         self._sealed = memory.cache(_sealed, ignore=["compute"])
         self.data_key = joblib.hash((data.X, data.y), coerce_mmap=True)
-        self._versions = (__version__, sklearn.__version__, np.__version__, scipy.__version__)
 
     @classmethod
     def open(cls, memory: Any, data: Dataset) -> "Cache | None":
@@ -42,17 +39,27 @@ class Cache:
         return None if memory.location is None else cls(memory, data)
 
     def get(self, key: Any, compute: Callable[[], T]) -> T:
-        """The stored result, or else ``compute()``. Exceptions are not stored."""
-        key = joblib.hash((self.data_key, self._versions, key))
-        entry = self._sealed(key, compute)
-        if not _is_intact(entry):
-            self._sealed.call(key, compute)
-            entry = self._sealed(key, compute)
-        return pickle.loads(entry[1])
+        """The stored result, or else ``compute()``.
 
+        Nothing is stored if the key is None, ``compute`` raises or its result cannot be pickled.
+        """
+        if key is None:
+            return compute()
+        key, computed = joblib.hash((self.data_key, key)), []
 
-def _is_intact(entry: Any) -> bool:
-    match entry:
-        case (bytes(checksum), bytes(payload)):
-            return hashlib.sha256(payload).digest() == checksum
-    return False
+        def compute_and_keep() -> T:
+            computed.append(compute())
+            return computed[0]
+
+        try:
+            entry = self._sealed(key, compute_and_keep)
+            if not computed:
+                with suppress(Exception):  # damage can take any form
+                    checksum, payload = entry
+                    if hashlib.sha256(payload).digest() == checksum:
+                        return pickle.loads(payload)
+                self._sealed.call(key, compute_and_keep)
+        except Exception:
+            if not computed:
+                raise
+        return computed[0]

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -17,7 +17,7 @@ from .cache import Cache
 from .cell import Job, describe_exception
 from .copies import share_of_copies
 from .dataset import Dataset
-from .fingerprint import fingerprint
+from .keys import Keys
 from .measurement import MAX_SPLITS, MIN_TEST_ROWS, Cell, Measurement
 from .pool import Pool
 from .progress import Progress
@@ -49,7 +49,6 @@ class Engine:
         self.rows = Subsampler(data, options.cv, scorer, self._seed)
         self._pool = Pool(data, self._cache, options.n_jobs)
         self.progress = Progress(enabled=bool(options.verbose))
-        self._fingerprints: dict[str, str] = {}
         self._templates: dict[tuple[str, int], Any] = {}
         self._prefixes = shared_prefixes(estimators, data.fit_params)
         self._store = StepStore()
@@ -59,6 +58,11 @@ class Engine:
         if scorer.scoring is not None and scorer.metric is None and data.y is not None:
             self.scorer = replace(scorer, ideal_score=self._ideal_score())
         self.scorer.metric_of([])  # raises if the perfect score cannot be found
+        self._keys = None
+        if self._cache:
+            seeded = {name: self._seeded(name) for name in estimators}
+            probe_rows = partial(self.rows.sample, 0, n_test=self.rows.min_test_rows)
+            self._keys = Keys(self._cache, seeded, data, self.scorer, probe_rows)
 
     def warn_of_data(self) -> None:
         """Warn of whatever in the data makes scores mean something else than they seem to."""
@@ -100,6 +104,8 @@ class Engine:
         Meanwhile, a worker trains the estimator named ``refit``, for :meth:`refit` to return.
         """
         self.progress.expect(sum(costs.values()) + later)
+        if self._keys:
+            self._keys.check(costs, self._pool.run)
         jobs = map(self._job, self._in_order(costs))
         done = {}
         for measurement in self._pool.run(chain([self._refit_job(refit)] if refit else [], jobs)):
@@ -180,23 +186,13 @@ class Engine:
         rows = self.rows.sample(repeat, size, n_test)
         n_test = max(n_test, self.rows.min_test_rows)
         scoring = n_test, cell.n_test > 0  # a race scores fewer training rows
-        key = self._cache and (self._fingerprint(name), self._scorer_key, repeat, rows, scoring)
+        key = self._keys and self._keys.key(name, repeat, rows, scoring)
         sharing = self._prefixes.get(name, ()), self._store
         return Job(cell, self._templates[name, repeat], self.scorer, rows, n_test, key, *sharing)
 
-    def _fingerprint(self, name: str) -> str:
-        if name not in self._fingerprints:
-            estimator = self._seeded(name)
-            self._fingerprints[name] = fingerprint(estimator, self.data.fit_params[name])
-        return self._fingerprints[name]
-
-    @cached_property
-    def _scorer_key(self) -> str:
-        return fingerprint(self.scorer, self.data.score_params)
-
     def _refit_job(self, name: str, size: int | None = None) -> Refit:
         rows = None if size is None else self.rows.refit_rows(size)
-        key = self._cache and (self._fingerprint(name), rows)
+        key = self._keys and self._keys.key(name, rows)
         return Refit(Cell(name, size or self.data.n_rows, -1), self._seeded(name), rows, key)
 
     def refit(self, name: str, size: int | None = None) -> Any:

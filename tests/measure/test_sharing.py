@@ -312,4 +312,4 @@ def test_memory_and_the_death_of_a_worker(tmp_path):
     log.write_text("")
     again = measure(models[::2], *arguments, memory=tmp_path)
     assert [one.test_score for one in again] == [one.test_score for one in first[::2]]
-    assert not log.read_text()
+    assert len(log.read_text().splitlines()) == 2  # each candidate's probe
