@@ -28,7 +28,7 @@ from sklearn_lcx._race.schedule import Rung
 
 # Searches to draw from each table, each data set of the database, and exact laws.
 FROM_A_TABLE = {"accuracy": 200, "r2": 240, "roc_auc": 80, "neg_mean_absolute_error": 60}
-FROM_OTHER_SCORERS, FROM_A_DATA_SET, FROM_EXACT_LAWS = 40, 100, 1500
+FROM_OTHER_SCORERS, FROM_A_DATA_SET, FROM_EXACT_LAWS = 40, 160, 1500
 LEVELS = np.array([0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97], np.float32)[:, None, None, None]
 Examples = dict[str, np.ndarray]
 
@@ -75,7 +75,7 @@ def pairs_of_a_search(problem: Problem, rng: np.random.Generator) -> Iterator[Ex
         goes_on = [[leader], others, []][rng.choice(3, p=[0.3, 0.2, 0.5])]
         history.last[goes_on] = rng.integers(rung, len(rungs), len(goes_on))
         pair = np.array(np.broadcast_arrays(others, leader))
-        pairs = describe(history, simulation.metric, pair)
+        pairs = describe(history, simulation.metric, others, leader)
 
         size = rungs[rung].size
         larger = problem.sizes[(size < problem.sizes) & (problem.sizes <= 1024 * size)]
@@ -119,7 +119,11 @@ def from_lcdb(folder: Path | None, metric: str, seed: int) -> Examples:
         share = (1 if metric == "accuracy" else 0.15) * (1 if problem.sizes[-1] >= 8000 else 0.15)
         return FROM_A_DATA_SET * share / members[FAMILY[int(problem.name)]] ** 0.5
 
-    return draw(((problem, count(problem)) for problem in lcdb_problems(folder, metric, 500)), seed)
+    problems = [(problem, count(problem)) for problem in lcdb_problems(folder, metric, 500)]
+    if metric == "accuracy":  # few recorded curves come near zero, so some are scaled down to it
+        factors = 10 ** np.random.default_rng(seed).uniform(-2.5, -1, len(problems))
+        problems += [(p.scaled(f), n / 4) for (p, n), f in zip(problems, factors, strict=True)]
+    return draw(problems, seed)
 
 
 def from_exact_laws(seed: int) -> Examples:

@@ -4,7 +4,7 @@ Rows are drawn at random, so each candidate's true error at each size is known t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from zlib import crc32
@@ -53,6 +53,10 @@ class Problem:
     @property
     def counts_mistakes(self) -> bool:
         return not self.scoring.startswith("neg_") and self.scoring != "r2"
+
+    def scaled(self, factor: float) -> "Problem":
+        tables = {name: factor * getattr(self, name) for name in ("error", "train_error", "fits")}
+        return replace(self, **tables)
 
     def generator(self, seed: int) -> np.random.Generator:
         return np.random.default_rng([seed, crc32(self.name.encode())])

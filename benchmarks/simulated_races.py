@@ -14,6 +14,8 @@ from problems import MIN_ROWS_FOR_A_16TH, Problem, table_problems
 from simulation import N_SPLITS, Simulation
 
 from sklearn_lcx._measure.measurement import Cell
+from sklearn_lcx._race.costs import Costs
+from sklearn_lcx._race.history import History
 from sklearn_lcx._race.race import Race
 
 
@@ -34,15 +36,10 @@ def _race(
         stack.enter_context(without_fold(simulation.problem.fold, "comparison"))
         for path, value in setting.changes.items():
             stack.enter_context(patch(f"sklearn_lcx._race.{path}", value))
-        race = Race(
-            map(str, members),
-            simulation.schedule(),
-            lambda _: simulation.metric,
-            n_rows=simulation.n_rows,
-            target=simulation.n_rows if setting.is_full else np.inf,
-            tol=None,
-            timed=setting.timed,
-        )
+        history = History(len(members), simulation.schedule())
+        costs = Costs(history, simulation.n_rows, timed=setting.timed)
+        target = simulation.n_rows if setting.is_full else np.inf
+        race = Race([*map(str, members)], history, costs, lambda _: simulation.metric, target, None)
         while cells := race.plan():
             race.record(map(simulation.measure, cells))
         seconds = sum(one.seconds for mine in race.history.measurements for one in mine)

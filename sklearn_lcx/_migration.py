@@ -90,8 +90,7 @@ def _outcome(race: Any) -> dict[str, Any]:
     }
     return {
         "target": race.target,
-        "tol": 0.0,
-        "scored": list(race.runners),
+        "relative_tol": 0.0,
         "posterior": posterior | {"table": np.stack(table, axis=1), "is_exact": zeros > 0},
         "penalty": zeros,
         "notes": notes,

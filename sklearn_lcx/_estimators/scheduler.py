@@ -1,11 +1,9 @@
 """Run a race on the engine: keep to the time budget, and refit the winner."""
 
-import heapq
 import time
 import warnings
 import zlib
 from collections import deque
-from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
@@ -16,18 +14,8 @@ from .._measure.engine import Engine, describe_failures
 from .._measure.measurement import Cell, Measurement, MeasurementError
 from .._race.race import Race
 
-_MOST_FOR_REFIT = 0.9  # of the budget: the rest is for making a choice at all
-_MARGIN = 1.25  # a forecast of time may be this far out, either way
-_SHORT = 0.1  # of the time left, and of the rows that it allows
-_OVERRUN = 0.05  # of the budget: a refit that takes no longer gets all the rows in any case
-
-
-def _makespan(seconds: Iterable[float], n_workers: int) -> float:
-    """The time that the workers take over some jobs, the longest first."""
-    loads = [0.0] * n_workers
-    for job in sorted(seconds, reverse=True):
-        heapq.heapreplace(loads, loads[0] + job)
-    return max(loads)
+_MARGIN = 1.25  # a refit that is forecast to overrun by no more than this gets all the rows
+_SHORT = 0.1  # a share of the time that a refit can spare
 
 
 class Scheduler:
@@ -35,120 +23,97 @@ class Scheduler:
 
     def __init__(self, race: Race, engine: Engine, *, refit: bool, deadline: float) -> None:
         self._race, self._engine, self._refit, self._deadline = race, engine, refit, deadline
-        self._budget = deadline - time.perf_counter()
-        self._refitted_early: str | None = None
+        self._budget = self._seconds_left()
 
     def run(self) -> tuple[Any, int]:
         """Race, and refit the winner. Return the model, if any, and the rows that it saw."""
-        race = self._race
+        race, engine = self._race, self._engine
         while True:
-            while cells := self._plan():
+            while (cells := race.plan()) or self._time_winner():
                 (self._measure if np.isinf(self._budget) else self._measure_in_time)(cells)
-            if self._time_winner():
-                continue
-            if not race.has_score:
-                failures = describe_failures(self._engine.measurements)
+            if not race.scored.size:
+                failures = describe_failures(engine.measurements)
                 raise MeasurementError(f"Every candidate failed.\n{failures}")
-            if not self._refit:
-                return None, 0
-            name = race.names[race.winner]
             try:
-                return self._refit_winner(name)
+                return self._refit_winner() if self._refit else (None, 0)
             except Exception as error:  # the next best is better than nothing
-                cell = Cell(name, race.n_rows, 0)
+                cell = Cell(race.names[race.winner], race.costs.n_rows, 0)
                 failure = Measurement(cell, failure=describe_exception(error), is_fatal=True)
-                self._engine.measurements.append(failure)
+                engine.measurements.append(failure)
                 race.record([failure])
 
-    def _plan(self) -> list[Cell]:
-        if self._refit and np.isfinite(self._budget):
-            left = self._deadline - time.perf_counter()
-            self._race.limit_refit(max(left, _OVERRUN * self._budget))
-        return self._race.plan()
+    def _seconds_left(self) -> float:
+        return self._deadline - time.perf_counter()
 
     def _seconds(self, cell: Cell) -> float:
-        return self._race.costs.seconds(self._race.index[cell.name], cell.size, cell.n_test)
+        candidate = self._race.index[cell.name]
+        return self._race.costs.seconds(candidate, cell.size, cell.n_test, safe=True)
 
     def _refit_seconds(self) -> float:
         race = self._race
-        return race.costs.seconds(race.winner, race.n_rows) if self._refit and race.has_score else 0
+        if not (self._refit and race.scored.size):
+            return 0.0
+        return race.costs.seconds(race.winner, race.costs.n_rows, safe=True)
 
     def _measure(self, cells: list[Cell]) -> None:
-        engine = self._engine
-        if engine.n_workers == 1 and not engine.progress.enabled:  # nothing needs the times
-            self._race.record(engine.measure(dict.fromkeys(cells, 1.0)))
-            return
+        race, engine, early = self._race, self._engine, None
         costs = {cell: self._seconds(cell) or 0.01 for cell in cells}
+        # Beside the last challengers, an idle worker refits a leader that will probably stay.
+        is_last = self._refit and race.scored.size and cells[0].size == race.history.sizes[-1]
+        if is_last and len(cells) % engine.n_workers and np.isinf(self._budget):
+            early = race.names[race.winner] if race.chance_of_winner() > 0.5 else None
         # A race's length is not known: guess at another round like this one, and the refit.
-        later = sum(costs.values()) + self._refit_seconds()
-        self._race.record(engine.measure(costs, later, refit=self._early_refit(costs)))
+        self._record(engine.measure(costs, sum(costs.values()) + self._refit_seconds(), early))
 
-    def _early_refit(self, costs: dict[Cell, float]) -> str | None:
-        """The leader, if refitting it beside the last challengers is expected to save time."""
-        race, n_workers, refit = self._race, self._engine.n_workers, self._refit_seconds()
-        is_last = next(iter(costs)).size == race.history.sizes[-1]
-        if not (refit and is_last and n_workers > 1 and refit <= race.costs.refit_limit):
-            return None
-        if (name := race.names[race.winner]) == self._refitted_early:
-            return None
-        delay = _makespan([refit, *costs.values()], n_workers) - _makespan(
-            costs.values(), n_workers
-        )
-        if delay >= race.chance_of_winner() * refit:
-            return None
-        self._refitted_early = name
-        return name
+    def _record(self, measurements: list[Measurement]) -> None:
+        if self._refit:
+            self._race.costs.refit_limit = max(self._seconds_left(), _SHORT / 2 * self._budget)
+        self._race.unsettled[:] = False  # the forecasts of time have changed
+        self._race.record(measurements)
 
     def _measure_in_time(self, cells: list[Cell]) -> None:
         """Measure in batches, with a look at the clock before each, and skip what would overrun."""
         race, engine = self._race, self._engine
-        if not race.has_score:  # if time runs out, let it be on a fair sample of a grid
+        if not race.scored.size:  # if time runs out, let it be on a fair sample of a grid
             cells = sorted(cells, key=lambda cell: zlib.crc32(cell.name.encode()))
         waiting = deque(list(mine) for _, mine in groupby(cells, lambda cell: cell.name))
         while waiting:
-            spare = self._deadline - time.perf_counter()
-            spare -= min(self._refit_seconds(), _MOST_FOR_REFIT * self._budget)
+            spare = self._seconds_left() - min(self._refit_seconds(), (1 - _SHORT) * self._budget)
             usual = np.median([one.seconds for one in engine.measurements] or np.inf)
-            batch: list[Cell] = []
-            total = 0.0
+            batch, total = list[Cell](), 0.0
             while waiting and (len(batch) < engine.n_workers or total < spare / 4):
                 mine = waiting.popleft()
-                candidate = race.index[mine[0].name]
-                seconds = _MARGIN * sum(self._seconds(cell) or usual for cell in mine)
+                seconds = sum(self._seconds(cell) or usual for cell in mine)
                 # Until one fit has succeeded there is nothing to return, so the budget must give.
-                if not race.has_score or total + seconds <= spare:
-                    batch += mine
-                    total += seconds / engine.n_workers
+                if total + seconds <= spare or not race.scored.size:
+                    batch, total = batch + mine, total + seconds / engine.n_workers
                 else:
-                    race.unsettled[candidate] = True
+                    race.unsettled[race.index[mine[0].name]] = True
             if batch:
                 self._measure(batch)
-                race.unsettled[:] = False  # the forecasts of time have changed
 
     def _time_winner(self) -> bool:
         """Make a short fit, if time ran out so early that the refit is forecast from far away."""
-        race, left = self._race, self._deadline - time.perf_counter()
-        if not (self._refit and race.has_score and race.unsettled[race.winner]):
+        race, costs, left = self._race, self._race.costs, self._seconds_left()
+        if not (self._refit and race.scored.size and race.unsettled[race.winner]):
             return False
-        winner = race.winner
-        measured = race.history.measurements[winner]
-        reached = max(one.cell.size for one in measured)
-        size = min(race.costs.affordable_size(winner, left * _SHORT), race.history.sizes[-1])
-        if not reached < min(size, _SHORT * race.costs.affordable_size(winner, left)):
+        measured = race.history.measurements[race.winner]
+        size = min(costs.affordable_size(race.winner, _SHORT * left), int(race.history.sizes[-1]))
+        needed = min(size, _SHORT * costs.affordable_size(race.winner, left))
+        if max(one.cell.size for one in measured) >= needed:
             return False
-        cell = Cell(race.names[winner], int(size), 0, measured[0].cell.n_test)
+        cell = Cell(race.names[race.winner], size, 0, measured[0].cell.n_test)
         measured += self._engine.measure({cell: self._seconds(cell)}, left)
-        race.unsettled[:] = False
+        self._record([])
         return True
 
-    def _refit_winner(self, name: str) -> tuple[Any, int]:
-        race, size = self._race, self._race.n_rows
-        if self._refit_seconds() > _MARGIN * race.costs.refit_limit:
-            size = race.costs.affordable_size(race.winner, race.costs.refit_limit)
-        if size == race.n_rows:
-            return self._engine.refit(name), size
+    def _refit_winner(self) -> tuple[Any, int]:
+        race, costs = self._race, self._race.costs
+        name, size = race.names[race.winner], costs.affordable_size(race.winner, costs.refit_limit)
+        if costs.affordable_size(race.winner, _MARGIN * costs.refit_limit) == costs.n_rows:
+            return self._engine.refit(name), costs.n_rows
         warnings.warn(
-            f"time_budget left too little time to refit {name} on all {race.n_rows:,} rows, "
+            f"time_budget left too little time to refit {name} on all {costs.n_rows:,} rows, "
             f"so best_estimator_ was trained on {size:,}.",
             stacklevel=2,
         )

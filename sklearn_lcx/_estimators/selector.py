@@ -13,9 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 from .._forecast.law import Forecast
 from .._measure.engine import warn_of_failures
 from .._plot.race import RaceDisplay
+from .._plot.table import format_standings
+from .._race.costs import Costs
+from .._race.history import History
 from .._race.race import Race
 from .._race.schedule import make_schedule
-from .._race.standings import Outcome, conclude, format_standings, standings
+from .._race.standings import Outcome, conclude, standings
 from .._state import stored
 from .base import MeasuringEstimator
 from .grid import check_named, expand
@@ -247,18 +250,11 @@ class _Selector(MeasuringEstimator):
             all_splits=rows.needs_all_splits,
             reach_top=rows.in_time_order,
         )
-        race = Race(
-            estimators,
-            rungs,
-            engine.scorer.metric_of,
-            n_rows=n_rows,
-            target=target,
-            tol=self.tol,
-            timed=self.cost == "time",
-        )
-        scheduler = Scheduler(
-            race, engine, refit=self.refit, deadline=start + (self.time_budget or np.inf)
-        )
+        history = History(len(estimators), rungs)
+        costs = Costs(history, n_rows, timed=self.cost == "time")
+        race = Race(sorted(estimators), history, costs, engine.scorer.metric_of, target, self.tol)
+        deadline = start + (self.time_budget or np.inf)
+        scheduler = Scheduler(race, engine, refit=self.refit, deadline=deadline)
         with engine.running():
             model, self.refit_size_ = scheduler.run()
         if self.refit:
@@ -272,8 +268,9 @@ class _Selector(MeasuringEstimator):
         self.best_name_, self.best_params_ = names[0], self._grid_params[names[0]]
         self.best_score_ = float(laws[names[0]].predict_score(self.refit_size_ or n_rows))
         self.ties_, self.unsettled_ = (names[statuses == s].tolist() for s in ("tied", "unsettled"))
-        self.grid_search_seconds_ = race.costs.grid_search_seconds() / engine.n_workers
-        self.grid_search_seconds_ += self.refit * race.costs.seconds(race.winner, n_rows)
+        folds = sum(5 * costs.seconds(one, 0.8 * n_rows, 0.2 * n_rows) for one in race.scored)
+        refit = self.refit * costs.seconds(race.winner, n_rows)
+        self.grid_search_seconds_ = folds / engine.n_workers + refit
         self._metric = race.metric
         self.seconds_ = time.perf_counter() - start
         warn_of_failures(engine.measurements)

@@ -107,6 +107,8 @@ class Engine:
         if self._keys:
             self._keys.check(costs, self._pool.run)
         jobs = map(self._job, self._in_order(costs))
+        if self._early_refit and self._early_refit.cell.name == refit:
+            refit = None
         done = {}
         for measurement in self._pool.run(chain([self._refit_job(refit)] if refit else [], jobs)):
             if measurement.cell in costs:

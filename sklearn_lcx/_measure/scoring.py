@@ -120,8 +120,8 @@ class Scorer:
         y: Any,
         params: dict,
         *,
-        blocks: np.ndarray,
-        unscored: tuple,
+        blocks: np.ndarray | None = None,
+        unscored: tuple = (),
         earlier: np.ndarray | None = None,
     ) -> Evaluation:
         """Score a model, and find how each block of rows moved the score.

@@ -1,6 +1,6 @@
 """Two candidates' measurements, described without units for the model that compares them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,8 +36,9 @@ def paired_variance(influence: np.ndarray, errors: np.ndarray, n_test: np.ndarra
     return np.where(np.isnan(variances), [[1], [2]] * (errors**2).sum(0) / n_test, variances)
 
 
-def describe(history: History, metric: Metric, pair: np.ndarray) -> Pairs:
-    """Describe pairs of candidates, given as an array of shape (2, n_pairs)."""
+def describe(history: History, metric: Metric, candidates: np.ndarray, rival: Any) -> Pairs:
+    """Describe each candidate's pair with a rival."""
+    pair = np.array(np.broadcast_arrays(candidates, rival))
     last, octaves = history.last[pair], np.log2(history.sizes)
     rung, first = last.min(axis=0), history.first[pair].max(axis=0)
     top = np.minimum(rung, octaves.argmax())
@@ -51,13 +52,17 @@ def describe(history: History, metric: Metric, pair: np.ndarray) -> Pairs:
     unit = test[0].mean(axis=0) + 1e-300
     resolution = 1 / n_test[0] if metric.is_bounded else 1e-3 * unit
     unit += resolution
-    test, train = (test + resolution) / unit, np.where(np.isnan(train), test, train) / unit
+    test, train = (
+        ((test + resolution) / unit).clip(0, 1e9),
+        np.where(np.isnan(train), test, train) / unit,
+    )
     now, earlier = (
-        paired_variance(history.influence[pair, at[1][k]], test[k].clip(0, 1e9), n_test[k])
+        paired_variance(history.influence[pair, at[1][k]], test[k], n_test[k])
+        + (resolution / unit) ** 2  # a few shared mistakes do not show that two models agree
         for k in (0, 1)
     )
-    noise, total_noise = np.sqrt(now + (resolution / unit) ** 2)
-    disagreement = [paired / (total + 1e-30) for paired, total in (now, earlier)]
+    noise, total_noise = np.sqrt(now)
+    disagreement = [paired / total for paired, total in (now, earlier)]
 
     level, fit = np.log(test), np.minimum(train / test, 1.5)
     step = octaves[rungs[:2]] - octaves[rungs[1:3]]

@@ -47,3 +47,9 @@ class History:
         shares, self.influence[at] = pool(fits)
         values = [(one.test_score, one.train_score, one.is_constant) for one in fits]
         self.test[at], self.train[at], self.is_constant[at] = shares @ values
+
+    def is_enough_to_win(self, candidate: int) -> bool:
+        """Nobody wins on one lucky fit, or with a score that is forecast from far away."""
+        required = (k for k, rung in enumerate(self.rungs) if rung.is_required)
+        needed = max(self.first[candidate] + 1, self.sizes.argmax() - 1, *required)
+        return bool(self.last[candidate] >= needed)

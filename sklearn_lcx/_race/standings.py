@@ -8,30 +8,22 @@ import numpy as np
 
 from .._forecast.fit import bend_to, fit_observed, observe
 from .._forecast.law import Forecast
-from .._forecast.text import rows
 from .._measure.measurement import tabulate
 from .._measure.pooling import effective_test_rows
 from .posterior import Posterior
 from .race import Race
 
 _TIE = 0.25  # a candidate with this chance to beat the winner has not been told apart from it
-_NUMBERS = (
-    *("ranking_error", "probability_best", "forecast", "forecast_low", "forecast_high"),
-    *("measured_error", "asymptote", "amplitude", "exponent"),
-)
+_ERRORS = ("ranking_error", "forecast", "forecast_low", "forecast_high", "measured_error")
+_OF_LAW = ("asymptote", "amplitude", "exponent")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """All that is kept of a race. ``posterior`` and ``penalty`` follow the order of ``scored``.
-
-    ``notes`` has, for every candidate, its ``n_fits``, ``seconds``, ``failures`` and whether it
-    was ``unsettled``. ``tol`` and ``penalty`` are shares of the winner's error.
-    """
+    """All that is kept of a race: the last comparison, and notes on each candidate by name."""
 
     target: float
-    tol: float
-    scored: list[str]
+    relative_tol: float
     posterior: Posterior
     penalty: np.ndarray
     notes: dict[str, dict[str, Any]]
@@ -39,7 +31,6 @@ class Outcome:
 
 def conclude(race: Race) -> tuple[Outcome, dict[str, Forecast]]:
     """A race's outcome, and each candidate's law from its own measurements."""
-    *_, posterior, tol, penalty = race.comparison
     notes, laws = {}, {}
     for k, (name, measured) in enumerate(zip(race.names, race.history.measurements, strict=True)):
         notes[name] = {
@@ -50,96 +41,71 @@ def conclude(race: Race) -> tuple[Outcome, dict[str, Forecast]]:
         }
         if race.history.last[k] >= 0:
             fields = "train_score", "test_score", "n_test", "fit_time"
-            sizes, train, test, n_test, seconds = tabulate(measured, fields)
-            curve = observe(
-                sizes, train, test, min(np.nansum(n_test[-1]), race.n_rows), race.metric
-            )
+            sizes, train, test, counts, seconds = tabulate(measured, fields)
+            n_test = min(np.nansum(counts[-1]), race.costs.n_rows)
+            curve = observe(sizes, train, test, n_test, race.metric)
             n_effective = effective_test_rows(measured, race.metric)
             laws[name] = fit_observed(curve, "prior", seconds, n_effective)
-    return Outcome(race.target, tol, list(laws), posterior, penalty, notes), laws
+    return Outcome(race.target, race.relative_tol, race.posterior, race.penalty, notes), laws
 
 
 def _verdict(note: dict, chance: float, excess: float, tol: float) -> tuple[str, str]:
-    """The status of a candidate that did not win, and the reason."""
+    """The status of a scored candidate that did not win, and the reason."""
     if note["unsettled"]:
         return "unsettled", "time ran out while it could still win"
-    if excess < 0:
-        return "tied" if chance >= _TIE else "beaten", "it is no worse, but takes too long"
     if excess <= tol:
-        return "tied", "it is expected within tol of the winner"
+        return "tied", "it is within tol of the winner" if excess >= 0 else "it takes longer"
     return "tied" if chance >= _TIE else "beaten", f"its chance to beat the winner is {chance:.0%}"
 
 
-def standings(
-    outcome: Outcome, laws: Mapping[str, Forecast], size: float
-) -> tuple[dict[str, np.ndarray], dict[str, Forecast]]:
+def standings(outcome: Outcome, laws: Mapping[str, Forecast], size: float) -> tuple[dict, dict]:
     """A row for each candidate, the best at ``size`` first, and laws that agree with the rows.
 
     The winner's own law sets the level, and the posterior puts the others beside it.
     """
-    posterior, penalty = outcome.posterior, outcome.penalty
-    centre, winner = posterior.at(size)[0], posterior.best(size, penalty)
+    posterior, notes, scored = outcome.posterior, outcome.notes, sorted(laws)
+    centre, winner = posterior.at(size)[0], posterior.best(size, outcome.penalty)
     excess = centre - centre[winner]
     if np.isinf(size):  # a lead beyond the stand-in for infinity earns nothing, but a lag shows
         excess = np.maximum(excess, posterior.table[0, :, -1] - posterior.table[0, winner, -1])
-    ranking = excess + penalty - penalty[winner]
+    ranking = excess + outcome.penalty - outcome.penalty[winner]
     draws = posterior.sample(size)
-    probability = np.bincount(draws.argmin(axis=0), minlength=len(draws)) / draws.shape[1]
-    chances = (draws < draws[winner]).mean(axis=1)
+    best, chances = draws.argmin(axis=0), (draws < draws[winner]).mean(axis=1)
+    level, seen = laws[scored[winner]].predict_error(size), laws[scored[winner]].observed
+    errors = level + (level + seen.resolution) * np.expm1([ranking, excess])
+    ranked, forecast = errors.clip(0, seen.metric.worst_error)
 
-    best = laws[outcome.scored[winner]]
-    resolution, worst = best.observed.resolution, best.observed.metric.worst_error
-    level = best.predict_error(size)
-    forecast, ranked = np.clip(level + (level + resolution) * np.expm1([excess, ranking]), 0, worst)
-    is_hurried = any(note["unsettled"] for note in outcome.notes.values())
-    table, bent = [], {}
+    rows: dict[str, dict[str, Any]] = {}
+    bent = {}
     for k in np.argsort(ranking, kind="stable"):
-        name = outcome.scored[k]
-        note = outcome.notes[name]
-        bent[name] = law = bend_to(laws[name], size, forecast[k])
-        numbers = [ranked[k], probability[k], law.predict_error(size), *law.predict_interval(size)]
-        numbers += [law.observed.test[-1], law.asymptote, law.amplitude, law.exponent]
-        status, reason = _verdict(note, chances[k], excess[k], outcome.tol)
-        if k == winner:
-            status, reason = "winner", "it leads, but time ran out" if is_hurried else "it leads"
-        if failures := note["failures"]:
-            reason += f"; {len(failures)} fits failed: {failures[-1]}"
-        table.append((name, status, int(law.observed.sizes[-1]), *map(float, numbers), reason))
-    for name in sorted(
-        outcome.notes.keys() - bent, key=lambda n: (outcome.notes[n]["n_fits"] > 0, n)
-    ):
-        failures = outcome.notes[name]["failures"]
-        status = "failed" if failures else "unsettled"
-        reason = failures[-1] if failures else "time ran out before its first fit"
-        table.append((name, status, 0, np.nan, 0.0, *[np.nan] * (len(_NUMBERS) - 2), reason))
-
-    names, statuses, sizes, *numbers, reasons = zip(*table, strict=True)
-    return {
-        "rank": np.arange(1, len(table) + 1),
-        "name": np.array(names, object),
-        "status": np.array(statuses, object),
-        "largest_size": np.array(sizes),
-        **dict(zip(_NUMBERS, np.array(numbers), strict=True)),
-        **{key: np.array([outcome.notes[n][key] for n in names]) for key in ("n_fits", "seconds")},
-        "reason": np.array(reasons, object),
-    }, bent
-
-
-def format_standings(results: Mapping[str, np.ndarray], target: float, n_shown: int = 10) -> str:
-    """The top of the table, as aligned text."""
-    lines = [("", "candidate", "forecast (90% interval)", "measured", "P(best)", "status")]
-    for k, name in enumerate(results["name"][:n_shown]):
-        row = {key: values[k] for key, values in results.items()}
-        numbers = ("", "", "")
-        if row["largest_size"]:
-            numbers = (
-                "{forecast:.3g} ({forecast_low:.3g} to {forecast_high:.3g})".format(**row),
-                "{measured_error:.3g} at {largest_size:,}".format(**row),
-                "{probability_best:.0%}".format(**row),
+        bent[scored[k]] = law = bend_to(laws[scored[k]], size, forecast[k])
+        status, reason = _verdict(notes[scored[k]], chances[k], excess[k], outcome.relative_tol)
+        numbers = law.predict_error(size), *law.predict_interval(size), law.observed.test[-1]
+        rows[scored[k]] = {"status": status, "largest_size": int(law.observed.sizes[-1])}
+        rows[scored[k]] |= dict(zip(_ERRORS, map(float, [ranked[k], *numbers]), strict=True))
+        rows[scored[k]] |= {key: getattr(law, key) for key in _OF_LAW}
+        rows[scored[k]] |= {"probability_best": np.mean(best == k), "reason": reason}
+    is_hurried = any(note["unsettled"] for note in notes.values())
+    rows[scored[winner]] |= {
+        "status": "winner",
+        "reason": "it leads" + ", but time ran out" * is_hurried,
+    }
+    blank: dict = dict.fromkeys(_ERRORS + _OF_LAW, np.nan) | {
+        "largest_size": 0,
+        "probability_best": 0.0,
+    }
+    for name in sorted(notes, key=lambda name: notes[name]["n_fits"] > 0):
+        failures = notes[name]["failures"]
+        untried = {"status": "unsettled", "reason": "time ran out before its first fit"}
+        if name not in laws:
+            rows[name] = blank | (
+                {"status": "failed", "reason": failures[-1]} if failures else untried
             )
-        lines.append((str(row["rank"]), name, *numbers, row["status"]))
-    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    if (n_hidden := len(results["name"]) - n_shown) > 0:
-        text.append(f"... and {n_hidden} more in results_")
-    return "\n".join([f"Test error with {rows(target)}:", *text])
+        elif failures:
+            rows[name]["reason"] += f"; {len(failures)} fits failed: {failures[-1]}"
+        rows[name] |= {"name": name} | {key: notes[name][key] for key in ("n_fits", "seconds")}
+    table = {"rank": np.arange(1, len(rows) + 1)}
+    for key in ("name", *rows[scored[winner]]):
+        is_text = key in ("name", "status", "reason")
+        table[key] = np.array([row[key] for row in rows.values()], object if is_text else None)
+    return table, bent

@@ -5,6 +5,7 @@ import pytest
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from sklearn_lcx._measure.measurement import N_BLOCKS
 from sklearn_lcx._measure.scoring import Scorer
 
 X, y = make_classification(101_000, 6, weights=[0.8], flip_y=0.1, random_state=0)
@@ -23,7 +24,8 @@ def test_the_stated_noise_of_a_difference_is_the_real_one(name):
     scorer = Scorer.resolve(name, None, models[0])
     differences, stated = [], []
     for rows in np.arange(1000, len(y)).reshape(50, -1):
-        found = [scorer.evaluate(model, X[rows], y[rows], {}) for model in models]
+        options = {"blocks": rows % N_BLOCKS, "unscored": ()}
+        found = [scorer.evaluate(model, X[rows], y[rows], {}, **options) for model in models]
         errors = scorer.metric.flip([one.score for one in found])
         differences.append(errors[0] - errors[1])
         stated.append(

@@ -425,7 +425,7 @@ def test_a_winner_that_cannot_be_pickled_wins_and_is_not_cached(log, trouble):
         estimator.fit(X, y)
         everything = new_fits(log)
         assert getattr(estimator.fit(X, y), attribute).a == 0.1
-        assert new_fits(log) == (everything if trouble == "parameter" else [400, 6000])
+        assert new_fits(log) == (everything if trouble == "parameter" else [300, 6000])
 
 
 LIBRARY = """

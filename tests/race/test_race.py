@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from sklearn_lcx._forecast.metric import resolve_metric
 from sklearn_lcx._measure.influence import influence
 from sklearn_lcx._measure.measurement import Measurement
+from sklearn_lcx._race.costs import Costs
 from sklearn_lcx._race.features import describe
+from sklearn_lcx._race.history import History
 from sklearn_lcx._race.posterior import Posterior
 from sklearn_lcx._race.race import Race
 from sklearn_lcx._race.schedule import make_schedule
@@ -34,8 +36,9 @@ def run(laws, n_rows=20_000, *, shared=0.9, seed=0, tol=None, target=None, timed
 
     top = int(0.8 * n_rows)
     schedule = make_schedule(n_rows, top, 8, [top] * 5)[:rungs]
-    options = {"n_rows": n_rows, "target": target or n_rows, "tol": tol, "timed": timed}
-    race = Race(laws, schedule, lambda _: ACCURACY, **options)
+    history = History(len(laws), schedule)
+    costs = Costs(history, n_rows, timed=timed)
+    race = Race(sorted(laws), history, costs, lambda _: ACCURACY, target or n_rows, tol)
     while cells := race.plan():
         race.record(map(measure, cells))
     return race
@@ -107,7 +110,7 @@ def test_a_steeper_curve_is_expected_to_pass_a_flat_one():
 
 def test_swapping_a_pair_mirrors_its_forecast():
     history = run({"a": (0.15, 0.5), "b": (0.12, 3)}).history
-    pairs = describe(history, ACCURACY, np.array([[0, 1, 0], [1, 0, 0]]))
+    pairs = describe(history, ACCURACY, np.array([0, 1, 0]), [1, 0, 0])
     centre, below, above = Posterior.infer(pairs, history.sizes, 20_000, leader=2).at(50_000)
     assert (centre[0], below[0]) == pytest.approx((-centre[1], above[1]))
     assert centre[0] != 0
