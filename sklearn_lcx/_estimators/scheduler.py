@@ -15,7 +15,7 @@ from .._measure.measurement import Cell, Measurement, MeasurementError
 from .._race.race import Race
 
 _MARGIN = 1.25  # a refit that is forecast to overrun by no more than this gets all the rows
-_SHORT = 0.1  # a share of the time that a refit can spare
+_SHORT = 1 / 8  # a share of its time or its rows that a refit can spare
 
 
 class Scheduler:
@@ -23,7 +23,7 @@ class Scheduler:
 
     def __init__(self, race: Race, engine: Engine, *, refit: bool, deadline: float) -> None:
         self._race, self._engine, self._refit, self._deadline = race, engine, refit, deadline
-        self._budget = self._seconds_left()
+        self._budget, self._top = self._seconds_left(), race.history.rungs[-1].size
 
     def run(self) -> tuple[Any, int]:
         """Race, and refit the winner. Return the model, if any, and the rows that it saw."""
@@ -59,17 +59,22 @@ class Scheduler:
         race, engine, early = self._race, self._engine, None
         costs = {cell: self._seconds(cell) or 0.01 for cell in cells}
         # Beside the last challengers, an idle worker refits a leader that will probably stay.
-        is_last = self._refit and race.scored.size and cells[0].size == race.history.sizes[-1]
+        is_last = self._refit and race.scored.size and cells[0].size == self._top
         if is_last and len(cells) % engine.n_workers and np.isinf(self._budget):
             early = race.names[race.winner] if race.chance_of_winner() > 0.5 else None
         # A race's length is not known: guess at another round like this one, and the refit.
-        self._record(engine.measure(costs, sum(costs.values()) + self._refit_seconds(), early))
+        measured = engine.measure(costs, sum(costs.values()) + self._refit_seconds(), early)
+        self._limit_refit()
+        race.unsettled[:] = False  # the forecasts of time have changed
+        race.record(measured)
 
-    def _record(self, measurements: list[Measurement]) -> None:
+    def _limit_refit(self) -> None:
         if self._refit:
             self._race.costs.refit_limit = max(self._seconds_left(), _SHORT / 2 * self._budget)
-        self._race.unsettled[:] = False  # the forecasts of time have changed
-        self._race.record(measurements)
+
+    def _spare_seconds(self) -> float:
+        kept = min((1 + _SHORT) * self._refit_seconds(), (1 - _SHORT) * self._budget)
+        return self._seconds_left() - kept
 
     def _measure_in_time(self, cells: list[Cell]) -> None:
         """Measure in batches, with a look at the clock before each, and skip what would overrun."""
@@ -78,7 +83,7 @@ class Scheduler:
             cells = sorted(cells, key=lambda cell: zlib.crc32(cell.name.encode()))
         waiting = deque(list(mine) for _, mine in groupby(cells, lambda cell: cell.name))
         while waiting:
-            spare = self._seconds_left() - min(self._refit_seconds(), (1 - _SHORT) * self._budget)
+            spare = self._spare_seconds()
             usual = np.median([one.seconds for one in engine.measurements] or np.inf)
             batch, total = list[Cell](), 0.0
             while waiting and (len(batch) < engine.n_workers or total < spare / 4):
@@ -93,19 +98,23 @@ class Scheduler:
                 self._measure(batch)
 
     def _time_winner(self) -> bool:
-        """Make a short fit, if time ran out so early that the refit is forecast from far away."""
+        """If the refit is forecast from far away, make a short fit. Tell if that freed time."""
         race, costs, left = self._race, self._race.costs, self._seconds_left()
         if not (self._refit and race.scored.size and race.unsettled[race.winner]):
             return False
         measured = race.history.measurements[race.winner]
-        size = min(costs.affordable_size(race.winner, _SHORT * left), int(race.history.sizes[-1]))
-        needed = min(size, _SHORT * costs.affordable_size(race.winner, left))
-        if max(one.cell.size for one in measured) >= needed:
+        reached = max(one.cell.size for one in measured)
+        wanted = int(_SHORT * costs.affordable_size(race.winner, left))
+        limit = min(costs.affordable_size(race.winner, left / 3, safe=True), self._top)
+        if reached >= min(wanted, limit / 1.5):
             return False
+        size = min(max(wanted, 2 * reached), limit)
         cell = Cell(race.names[race.winner], size, 0, measured[0].cell.n_test)
         measured += self._engine.measure({cell: self._seconds(cell)}, left)
-        self._record([])
-        return True
+        self._limit_refit()
+        if has_time := self._spare_seconds() > _SHORT * self._budget:
+            race.unsettled[:] = False
+        return has_time
 
     def _refit_winner(self) -> tuple[Any, int]:
         race, costs = self._race, self._race.costs

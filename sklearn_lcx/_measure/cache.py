@@ -5,6 +5,7 @@ import os
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from types import FunctionType
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -30,6 +31,9 @@ class Cache:
 
     def __init__(self, memory: Any, data: Dataset) -> None:
         self._sealed = memory.cache(_sealed, ignore=["compute"])
+        # joblib notes a function's source only in the first folder that a process uses. Without
+        # that note a worker would miss an entry, so a function that it has not met writes it.
+        memory.cache(FunctionType(_sealed.__code__, globals())).check_call_in_cache("", None)
         self.data_key = joblib.hash((data.X, data.y), coerce_mmap=True)
 
     @classmethod

@@ -1,5 +1,7 @@
 """What a candidate's next rung and its refit cost, in rows or in seconds."""
 
+from typing import Any
+
 import numpy as np
 
 from .._forecast.fit_time import FitTime, fit_times_law
@@ -18,30 +20,29 @@ class Costs:
         self.history, self.n_rows, self.timed, self.refit_limit = history, n_rows, timed, np.inf
         self._fit_times: dict[tuple[int, int], FitTime] = {}
 
-    def _fit_time(self, candidate: int) -> FitTime:
+    def _fit_seconds(self, candidate: int, sizes: Any, safe: bool) -> np.ndarray:
+        """``safe`` does not count on any of the time being a fixed overhead."""
         measured = self.history.measurements[candidate]
         if (key := (candidate, len(measured))) not in self._fit_times:
-            sizes, seconds = tabulate(measured, ["fit_time"])
-            self._fit_times[key] = fit_times_law(sizes, seconds, TIME_EXPONENT)
-        return self._fit_times[key]
+            timed, seconds = tabulate(measured, ["fit_time"])
+            self._fit_times[key] = fit_times_law(timed, seconds, TIME_EXPONENT)
+        law = self._fit_times[key]
+        return np.maximum(law.at(sizes), safe * law.at(law.size) * sizes / law.size)
 
-    def seconds(
-        self, candidate: int, size: float, n_test: float = 0, *, safe: bool = False
-    ) -> float:
-        """The time to fit and score, or 0 if untimed. ``safe`` counts on no fixed overhead."""
+    def seconds(self, candidate: int, size: float, n_test: float = 0, safe: bool = False) -> float:
+        """The time to fit and score; 0 if no fit has been timed."""
         if self.history.last[candidate] < 0:
             return 0.0
         latest = [one for one in self.history.measurements[candidate] if not one.failure][-1]
         # Kernel machines and neighbours predict more slowly as they grow; linear models do not.
         scoring = latest.score_time * n_test / latest.n_test * (size / latest.cell.size) ** 0.5
-        linear = safe * latest.fit_time * size / latest.cell.size
-        return float(max(self._fit_time(candidate).at(size), linear) + scoring)
+        return float(self._fit_seconds(candidate, size, safe) + scoring)
 
-    def affordable_size(self, candidate: int, seconds: float) -> int:
+    def affordable_size(self, candidate: int, seconds: float, safe: bool = False) -> int:
         """The most rows that can be fitted in some time, or in little more than its last fit."""
-        fit_time = self._fit_time(candidate)
-        sizes = np.geomspace(fit_time.size, self.n_rows, 200).round()
-        return int(sizes[fit_time.at(sizes) <= max(seconds, 1.5 * fit_time.at(sizes[0]))].max())
+        sizes = np.geomspace(self.history.sizes[self.history.last[candidate]], self.n_rows, 200)
+        times = self._fit_seconds(candidate, sizes, safe)
+        return round(sizes[times <= max(seconds, 1.5 * times[0])].max())
 
     def _totals(self, candidates: np.ndarray) -> np.ndarray:
         """The seconds that the search takes if it ends now, with each candidate as the winner."""
@@ -63,6 +64,6 @@ class Costs:
         """The share of its error that being slower than the leader adds to each candidate."""
         penalty = tol * np.log(self._totals(candidates)) if self.timed else 0.0 * candidates
         if np.isfinite(self.refit_limit):  # a refit on fewer rows makes a worse model
-            sizes = [self.affordable_size(one, self.refit_limit) for one in candidates]
+            sizes = [self.affordable_size(one, self.refit_limit, safe=True) for one in candidates]
             penalty -= _ERROR_EXPONENT * np.log(sizes)
         return penalty - penalty[leader]

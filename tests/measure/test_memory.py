@@ -64,6 +64,12 @@ def test_a_second_run_and_a_new_size_repeat_only_the_smallest_fit(log):
     assert new_fits(log) == [25, 25, 50, 400, 400]
 
 
+def test_a_second_folder_is_ready_for_a_new_process(tmp_path):
+    for folder in ("first", "second"):
+        curve(tmp_path / "log", memory=tmp_path / folder).fit(X, y)
+        assert len(list((tmp_path / folder).rglob("func_code.py"))) == 1
+
+
 def test_a_new_candidate_repeats_only_the_smallest_fits(log):
     candidates = [(str(a), LawClassifier(a, log=log)) for a in (0.1, 0.11, 0.105)]
     ClassifierSelector(candidates[:2], memory=log.parent).fit(X, y)
@@ -492,7 +498,9 @@ def test_an_interrupted_run_resumes(log, how, n_jobs):
     with subprocess.Popen(command, start_new_session=True, **options) as process:
         while log.read_text().count("\n") < 6 and process.poll() is None:
             time.sleep(0.01)
-        os.killpg(process.pid, getattr(signal, how))
+        while process.poll() is None:  # joblib swallows a Ctrl-C that comes as it writes a file
+            os.killpg(process.pid, getattr(signal, how))
+            time.sleep(0.1)
     n_saved = len(list(log.parent.rglob("output.pkl"))) - 2  # the probe's size and outcome
     assert 5 - n_jobs <= n_saved < 15
     log.write_text("")
