@@ -45,6 +45,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "no crowding": {"race.CROWDING": 0, "race.PRICE": 8},
     "those ahead do not crowd": {"race.AHEAD": 0},
     "no confirmation": {"history.History.is_enough_to_win": lambda *_: True},
+    "no more test rows for rare mistakes": {"race.MISTAKES": 0},
     "tol not relative near zero": {"race.TOL_NEAR_ZERO": 1e9},
     "a search costs its leader's fits": {"costs.SEARCH_COST": 1},
     "no tie to the cheaper": {"costs.Costs.penalty": lambda _, candidates, *rest: 0.0 * candidates},

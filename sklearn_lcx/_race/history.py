@@ -18,7 +18,7 @@ class History:
 
     def __init__(self, n_candidates: int, rungs: Sequence[Rung]) -> None:
         shape = n_candidates, len(rungs)
-        self.rungs, self.sizes = rungs, np.array([rung.size for rung in rungs])
+        self.rungs, self.sizes = list(rungs), np.array([rung.size for rung in rungs])
         self.measurements: list[list[Measurement]] = [[] for _ in range(n_candidates)]
         self.test, self.train, self.n_test, self.n_fits, self.is_constant = np.zeros((5, *shape))
         self.influence = np.zeros((*shape, N_BLOCKS), np.float32)
@@ -47,6 +47,14 @@ class History:
         shares, self.influence[at] = pool(fits)
         values = [(one.test_score, one.train_score, one.is_constant) for one in fits]
         self.test[at], self.train[at], self.is_constant[at] = shares @ values
+
+    def test_later_rungs_on(self, n_test: float, n_rows: int) -> None:
+        """Ask for so many test rows at the rungs that nobody has tried, as far as rows are left."""
+        for k in range(self.n_tried.max(), len(self.rungs)):
+            size, _, planned, _ = self.rungs[k]
+            self.rungs[k] = self.rungs[k]._replace(
+                n_test=int(max(planned, min(n_test, n_rows - size)))
+            )
 
     def is_enough_to_win(self, candidate: int) -> bool:
         """Nobody wins on one lucky fit, or with a score that is forecast from far away."""

@@ -18,8 +18,9 @@ from .posterior import Posterior
 # The default tol: in points, at most a share of the error, and a share for any other units.
 TOL_IN_POINTS, TOL_NEAR_ZERO, TOL_WITHOUT_UNITS = 0.001, 0.03, 0.005
 PRICE = 6  # a rung that makes the search e times as costly must promise this many times tol
-LARGEST_PROMISE = 0.1  # of the error: far surprises are real, but one rung seldom shows them
+LARGEST_PROMISE = 0.1  # of the error, or the noise if larger: a rung seldom shows far surprises
 CROWDING = 0.5  # the k-th best promise counts k ** -CROWDING, since only one challenger can win
+MISTAKES = 100  # that a rung's test rows should hold, at the leader's error so far
 AHEAD = 0.1  # added to k for each that has gone further, or the rest would follow one by one
 
 
@@ -75,6 +76,9 @@ class Race:
             self.penalty = self.costs.penalty(scored, leader, self.relative_tol)
             best = self.posterior.best(self.target, self.penalty)
         self._leader, self.winner = leader, int(scored[best])
+        if self.metric.is_bounded:
+            error = errors[leader] + pairs.resolution[leader]
+            history.test_later_rungs_on(MISTAKES / error, self.costs.n_rows)
 
     def chance_of_winner(self) -> float:
         """The probability that the winner so far is the best."""
@@ -88,8 +92,8 @@ class Race:
         centre, scale, _ = self.posterior.at(self.target)
         signal = np.minimum(self.posterior.at(self.history.sizes[following])[1], scale)
         shift = signal**2 / np.sqrt(signal**2 + pairs.noise**2 * pairs.n_test / n_test) + 1e-300
-        gap = np.abs(centre + self.penalty)
-        whole, beyond = expected_excess(np.array([gap, gap + LARGEST_PROMISE]) / shift)
+        gap, largest = np.abs(centre + self.penalty), np.maximum(LARGEST_PROMISE, pairs.noise)
+        whole, beyond = expected_excess(np.array([gap, gap + largest]) / shift)
         return shift * (whole - beyond)
 
     def _worth(self) -> np.ndarray:
