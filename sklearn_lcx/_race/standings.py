@@ -14,8 +14,8 @@ from .posterior import Posterior
 from .race import Race
 
 _TIE = 0.25  # a candidate with this chance to beat the winner has not been told apart from it
-_ERRORS = ("ranking_error", "forecast", "forecast_low", "forecast_high", "measured_error")
-_OF_LAW = ("asymptote", "amplitude", "exponent")
+_FORECASTS = ("forecast", "forecast_low", "forecast_high", "measured_error")
+_COEFFICIENTS = ("asymptote", "amplitude", "exponent")
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,22 @@ def conclude(race: Race) -> tuple[Outcome, dict[str, Forecast]]:
     return Outcome(race.target, race.relative_tol, race.posterior, race.penalty, notes), laws
 
 
+def _blank_row(name: str, note: dict[str, Any]) -> dict[str, Any]:
+    """The row of a candidate that has no score."""
+    failures = note["failures"]
+    row = {"name": name, "status": "failed" if failures else "unsettled", "largest_size": 0}
+    row |= {"ranking_error": np.nan, "probability_best": 0.0}
+    row |= dict.fromkeys(_FORECASTS + _COEFFICIENTS, np.nan)
+    reason = failures[-1] if failures else "time ran out before its first fit"
+    return row | {"n_fits": note["n_fits"], "seconds": note["seconds"], "reason": reason}
+
+
 def _verdict(note: dict, chance: float, excess: float, tol: float) -> tuple[str, str]:
     """The status of a scored candidate that did not win, and the reason."""
     if note["unsettled"]:
         return "unsettled", "time ran out while it could still win"
     if excess <= tol:
-        return "tied", "it is within tol of the winner" if excess >= 0 else "it takes longer"
+        return "tied", "it is within tol" if excess >= 0 else "it is no worse, but takes longer"
     return "tied" if chance >= _TIE else "beaten", f"its chance to beat the winner is {chance:.0%}"
 
 
@@ -75,37 +85,24 @@ def standings(outcome: Outcome, laws: Mapping[str, Forecast], size: float) -> tu
     errors = level + (level + seen.resolution) * np.expm1([ranking, excess])
     ranked, forecast = errors.clip(0, seen.metric.worst_error)
 
-    rows: dict[str, dict[str, Any]] = {}
-    bent = {}
-    for k in np.argsort(ranking, kind="stable"):
-        bent[scored[k]] = law = bend_to(laws[scored[k]], size, forecast[k])
-        status, reason = _verdict(notes[scored[k]], chances[k], excess[k], outcome.relative_tol)
-        numbers = law.predict_error(size), *law.predict_interval(size), law.observed.test[-1]
-        rows[scored[k]] = {"status": status, "largest_size": int(law.observed.sizes[-1])}
-        rows[scored[k]] |= dict(zip(_ERRORS, map(float, [ranked[k], *numbers]), strict=True))
-        rows[scored[k]] |= {key: getattr(law, key) for key in _OF_LAW}
-        rows[scored[k]] |= {"probability_best": np.mean(best == k), "reason": reason}
     is_hurried = any(note["unsettled"] for note in notes.values())
-    rows[scored[winner]] |= {
-        "status": "winner",
-        "reason": "it leads" + ", but time ran out" * is_hurried,
-    }
-    blank: dict = dict.fromkeys(_ERRORS + _OF_LAW, np.nan) | {
-        "largest_size": 0,
-        "probability_best": 0.0,
-    }
-    for name in sorted(notes, key=lambda name: notes[name]["n_fits"] > 0):
-        failures = notes[name]["failures"]
-        untried = {"status": "unsettled", "reason": "time ran out before its first fit"}
-        if name not in laws:
-            rows[name] = blank | (
-                {"status": "failed", "reason": failures[-1]} if failures else untried
-            )
-        elif failures:
-            rows[name]["reason"] += f"; {len(failures)} fits failed: {failures[-1]}"
-        rows[name] |= {"name": name} | {key: notes[name][key] for key in ("n_fits", "seconds")}
+    rows, bent = [], {}
+    for k in np.argsort(ranking, kind="stable"):
+        name, note = scored[k], notes[scored[k]]
+        bent[name] = law = bend_to(laws[name], size, forecast[k])
+        status, reason = _verdict(note, chances[k], excess[k], outcome.relative_tol)
+        if k == winner:
+            status, reason = "winner", "it leads, but time ran out" if is_hurried else "it leads"
+        if failures := note["failures"]:
+            reason += f"; {len(failures)} fits failed: {failures[-1]}"
+        numbers = law.predict_error(size), *law.predict_interval(size), law.observed.test[-1]
+        row = _blank_row(name, note) | dict(zip(_FORECASTS, map(float, numbers), strict=True))
+        row |= {"status": status, "reason": reason, "largest_size": int(law.observed.sizes[-1])}
+        row |= {"ranking_error": ranked[k], "probability_best": np.mean(best == k)}
+        rows.append(row | {key: getattr(law, key) for key in _COEFFICIENTS})
+    unscored = sorted(notes.keys() - bent, key=lambda name: (notes[name]["n_fits"] > 0, name))
+    rows += [_blank_row(name, notes[name]) for name in unscored]
     table = {"rank": np.arange(1, len(rows) + 1)}
-    for key in ("name", *rows[scored[winner]]):
-        is_text = key in ("name", "status", "reason")
-        table[key] = np.array([row[key] for row in rows.values()], object if is_text else None)
+    for key, value in rows[0].items():
+        table[key] = np.array([row[key] for row in rows], object if type(value) is str else None)
     return table, bent
