@@ -46,6 +46,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "those ahead do not crowd": {"race.AHEAD": 0},
     "no confirmation": {"history.History.is_enough_to_win": lambda *_: True},
     "no more test rows for rare mistakes": {"race.MISTAKES": 0},
+    "tol does not shrink with the rows": {"race.MANY_ROWS": np.inf},
     "tol not relative near zero": {"race.TOL_NEAR_ZERO": 1e9},
     "a search costs its leader's fits": {"costs.SEARCH_COST": 1},
     "no tie to the cheaper": {"costs.Costs.penalty": lambda _, candidates, *rest: 0.0 * candidates},
@@ -104,7 +105,7 @@ def main() -> None:
     print("Calibration", calibration(paths, 2 * options.seeds).round(2).to_string(), sep="\n")
     print("Scorers", scorers(paths, options.seeds).round(2).to_string(), sep="\n")
     print("Tables", losses(paths, list(SEARCHES), options.seeds).to_string(), sep="\n")
-    print("Database", losses(database, ["timed"], options.seeds).to_string(), sep="\n")
+    print("Database", losses(database, ["timed", "defaults"], options.seeds).to_string(), sep="\n")
 
 
 if __name__ == "__main__":

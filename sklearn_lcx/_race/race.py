@@ -17,6 +17,7 @@ from .posterior import Posterior
 
 # The default tol: in points, at most a share of the error, and a share for any other units.
 TOL_IN_POINTS, TOL_NEAR_ZERO, TOL_WITHOUT_UNITS = 0.001, 0.03, 0.005
+MANY_ROWS = 30_000  # beyond these, finer differences can be told, and the default tol shrinks
 PRICE = 6  # a rung that makes the search e times as costly must promise this many times tol
 LARGEST_PROMISE = 0.1  # of the error, or the noise if larger: a rung seldom shows far surprises
 CROWDING = 0.5  # the k-th best promise counts k ** -CROWDING, since only one challenger can win
@@ -61,7 +62,8 @@ class Race:
         if self.tol is not None:
             return self.tol / error
         has_points = self.metric.is_bounded or self.metric.name == "r2"
-        return min(TOL_IN_POINTS / error, TOL_NEAR_ZERO) if has_points else TOL_WITHOUT_UNITS
+        tol = min(TOL_IN_POINTS / error, TOL_NEAR_ZERO) if has_points else TOL_WITHOUT_UNITS
+        return tol * min(MANY_ROWS / self.costs.n_rows, 1) ** (1 / 3)
 
     def _compare(self) -> None:
         """Hand the lead to whoever is expected to beat the leader by most, until nobody is."""
