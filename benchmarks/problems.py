@@ -80,6 +80,9 @@ class Problem:
         """One fit's loss on each of some new rows."""
         repeats = self.fits[candidate, round(sum(self.place(size)[::2]))]
         error = max(self.at(self.error[candidate], size) + repeats[seed % len(repeats)], 1e-9)
+        return self._mistakes(error, seed, rows, at)
+
+    def _mistakes(self, error: float, seed: int, rows: Rows, at: np.ndarray) -> np.ndarray:
         rate = min(error, 1) if self.counts_mistakes else np.clip(error / 2, 1e-4, 0.5)
         ease = rows.difficulty[at] + rows.luck[(at + seed) % len(rows.luck)]
         return (ease < ndtri(rate)) * (error / rate)
@@ -88,10 +91,7 @@ class Problem:
         self, candidate: int, size: int, seed: int, rows: Rows, at: np.ndarray
     ) -> np.ndarray:
         """Its loss on rows that it was trained on."""
-        train, test = (self.at(table[candidate], size) for table in (self.train_error, self.error))
-        if self.counts_mistakes:
-            return 1.0 * (rows.recall[at] < train)
-        return self.losses(candidate, size, seed, rows, at) * train / test
+        return self._mistakes(float(self.at(self.train_error[candidate], size)), seed, rows, at)
 
     def is_constant(self, candidate: int, size: int, seed: int) -> bool:
         return False
@@ -116,6 +116,14 @@ class RecordedProblem(Problem):
         fits = self.fits[candidate, :, seed % self.fits.shape[2]]
         fit = np.where(rows.mix[at] < weight, fits[high], fits[low])
         return self.row_losses[fit, self.source(rows, at)].astype(float)
+
+    def train_losses(
+        self, candidate: int, size: int, seed: int, rows: Rows, at: np.ndarray
+    ) -> np.ndarray:
+        train, test = (self.at(table[candidate], size) for table in (self.train_error, self.error))
+        if self.counts_mistakes:
+            return 1.0 * (rows.recall[at] < train)
+        return self.losses(candidate, size, seed, rows, at) * train / test
 
     def is_constant(self, candidate: int, size: int, seed: int) -> bool:
         nearest = round(sum(self.place(size)[::2]))

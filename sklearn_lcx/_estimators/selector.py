@@ -51,7 +51,8 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
     tol : float, default=None
         The difference in error that counts as a tie; the larger, the shorter the race. By
         default 0.001 for R2 and metrics between 0 and 1, but at most 3% of the leader's error.
-        For other metrics it is 0.5% of that error.
+        For other metrics it is 0.5% of that error. Beyond 30,000 rows it shrinks with their cube
+        root.
     cost : {{"rows", "time"}}, default="rows"
         What the race economises. With ``"rows"`` a seed fixes the result. With ``"time"``
         slow losers go early and a tie goes to the cheaper model, but runs can differ.

@@ -78,10 +78,14 @@ def standings(outcome: Outcome, laws: Mapping[str, Forecast], size: float) -> tu
     excess = centre - centre[winner]
     if np.isinf(size):  # a lead beyond the stand-in for infinity earns nothing, but a lag shows
         excess = np.maximum(excess, posterior.table[0, :, -1] - posterior.table[0, winner, -1])
-    ranking = excess + outcome.penalty - outcome.penalty[winner]
     draws = posterior.sample(size)
     best, chances = draws.argmin(axis=0), (draws < draws[winner]).mean(axis=1)
     level, seen = laws[scored[winner]].predict_error(size), laws[scored[winner]].observed
+    # A beaten candidate does not fall with the winner where its own curve has levelled off.
+    for k in np.flatnonzero((chances < _TIE) & (excess > outcome.relative_tol)):
+        floor = laws[scored[k]].predict_interval(size, 0.5).low
+        excess[k] = max(excess[k], np.log((floor + seen.resolution) / (level + seen.resolution)))
+    ranking = excess + outcome.penalty - outcome.penalty[winner]
     errors = level + (level + seen.resolution) * np.expm1([ranking, excess])
     ranked, forecast = errors.clip(0, seen.metric.worst_error)
 
