@@ -181,7 +181,10 @@ def draw(table: pd.DataFrame) -> None:
     ax.plot([], "o", color="0.5", markersize=9, label="the default tol")
     for name, peer in table.loc[list(PEERS)].iterrows():
         ax.errorbar(peer.speed, peer.regret, peer.regret_se, fmt="s", color="0.2", capsize=2)
-        ax.annotate(name, (peer.speed, peer.regret), (6, 5), textcoords="offset points")
+        shift, side = (-8, "right") if peer.speed > 3 else (8, "left")  # clear of the lines
+        ax.annotate(
+            name, (peer.speed, peer.regret), (shift, -9), textcoords="offset points", ha=side
+        )
     ax.set(xscale="log", xlabel="speed, against 5-fold grid search", ylim=(0, None))
     ax.set_xticks([1, 2, 5, 10, 20], ["1x", "2x", "5x", "10x", "20x"])
     ax.xaxis.set_minor_formatter("")
@@ -192,7 +195,7 @@ def draw(table: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = recordings_parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=4)
     options = parser.parse_args()
     runs = run_all(recording_paths(options.recordings), options.seeds)
     for search, mine in [*runs.groupby("search"), ("both", runs)]:

@@ -52,7 +52,7 @@ def conclude(race: Race) -> tuple[Outcome, dict[str, Forecast]]:
 def _blank_row(name: str, note: dict[str, Any]) -> dict[str, Any]:
     """The row of a candidate that has no score."""
     failures = note["failures"]
-    row = {"name": name, "status": "failed" if failures else "unsettled", "largest_size": 0}
+    row: dict = {"name": name, "status": "failed" if failures else "unsettled", "largest_size": 0}
     row |= {"ranking_error": np.nan, "probability_best": 0.0}
     row |= dict.fromkeys(_FORECASTS + _COEFFICIENTS, np.nan)
     reason = failures[-1] if failures else "time ran out before its first fit"
