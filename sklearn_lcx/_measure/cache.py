@@ -33,7 +33,7 @@ class Cache:
         self._sealed = memory.cache(_sealed, ignore=["compute"])
         # joblib notes a function's source only in the first folder that a process uses. Without
         # that note a worker would miss an entry, so a function that it has not met writes it.
-        memory.cache(FunctionType(_sealed.__code__, globals())).check_call_in_cache("", None)
+        memory.cache(FunctionType(_sealed.__code__, globals())).call_and_shelve("", tuple).clear()
         self.data_key = joblib.hash((data.X, data.y), coerce_mmap=True)
 
     @classmethod
