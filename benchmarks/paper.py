@@ -10,7 +10,8 @@ from sklearn_lcx import PowerLaw, PowerLawLearningCurve, fit_power_law
 
 PICTURES = Path(__file__).parent.parent / "doc" / "images"
 N_TRAIN = 60_000
-OFFICIAL_SPLIT = [(np.arange(N_TRAIN), np.arange(N_TRAIN, 70_000))]
+# Shuffled, since the order of the images is not time.
+OFFICIAL_SPLIT = [(np.random.default_rng(0).permutation(N_TRAIN), np.arange(N_TRAIN, 70_000))]
 
 
 def measure_laws(

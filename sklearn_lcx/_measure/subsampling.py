@@ -1,6 +1,7 @@
 """Which rows each fit trains on and is tested on."""
 
 from functools import cached_property
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,6 +52,10 @@ def stratified_order(
     return units[np.argsort(position, kind="stable")]
 
 
+def _is_in_time_order(train: np.ndarray, test: np.ndarray) -> bool:
+    return bool(train.max() < test.min() and (train[1:] > train[:-1]).all())
+
+
 class Subsampler:
     """Nested subsamples of cross-validation splits. Repeats take the splits in turn.
 
@@ -70,7 +75,7 @@ class Subsampler:
         self._orders: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
         is_shuffled = is_number_of_folds(cv)
-        self.in_time_order = not is_shuffled and all(a.max() < b.min() for a, b in self.splits)
+        self.in_time_order = not is_shuffled and all(starmap(_is_in_time_order, self.splits))
         self._groups = None if self.in_time_order else data.groups
         self._is_clustered = self.in_time_order or self._groups is not None
         # In a mean over rows a stray label is just one row. Other scores give it a class's weight.
@@ -202,9 +207,16 @@ class Subsampler:
             test = np.concatenate([test, spare[: limit - len(test)]])
         return self._of_classes(test[:limit], self._is_scored)
 
+    def _train_rows(self, repeat: int, size: int) -> np.ndarray:
+        order, start = self._ordered(repeat)[0], 0
+        if self.in_time_order and self.n_splits == 1 and repeat:
+            # A lone hold-out split has one latest window, so its repeats take earlier ones.
+            start = int(np.random.default_rng([self._seed, repeat]).random() * (len(order) - size))
+        return order[start : start + size]
+
     def sample(self, repeat: int, size: int, n_test: int = 0) -> Sample:
         """The rows of a cell."""
-        train, test = self._ordered(repeat)[0][:size], self.test_rows(repeat, size, n_test)
+        train, test = self._train_rows(repeat, size), self.test_rows(repeat, size, n_test)
         scored = train
         if not self._scorer.is_mean:  # both scores must be over the same classes
             is_tested = np.bincount(self._classes.codes[test], minlength=len(self._is_scored)) > 0

@@ -130,3 +130,14 @@ def test_a_rare_class_gets_more_test_rows(fits):
     y = X[:, 0] % 200 == 0
     PowerLawLearningCurve(Spy(), n_repeats=1, scoring="f1").fit(X, y)
     assert min(y[trained_and_tested(fit)[1]].sum() for fit in fits) >= 90
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_the_repeats_of_a_hold_out_split_differ(fits, shuffled):
+    train = np.random.default_rng(0).permutation(900) if shuffled else np.arange(900)
+    options = {"train_sizes": [25, 50, 100], "n_repeats": 4, "random_state": 0}
+    curve = PowerLawLearningCurve(Spy(), cv=[(train, np.arange(900, 1000))], **options)
+    curve.fit(*numbered_rows(1000))
+    largest = [fit.X_[:, 0] for fit in fits if len(fit.X_) == 100]
+    assert len({rows.sum() for rows in largest}) == 4
+    assert all(np.ptp(rows) == 99 for rows in largest) != shuffled
