@@ -140,3 +140,16 @@ def test_a_slow_leader_need_not_climb_beside_a_quick_challenger():
 
 def test_even_a_lone_candidate_is_measured_near_the_top():
     assert table_of(run({"only": (0.1, 1)}, 1_000_000))["only"]["largest_size"] > 80_000
+
+
+def test_rare_mistakes_get_more_test_rows():
+    common, rare = (run({"only": (a, 0.01)}, 100_000).history.n_test[0, 1] for a in (0.2, 0.004))
+    assert rare > 5 * common == 10_000
+
+
+def test_a_crowd_of_equals_does_not_all_climb_nor_one_by_one(monkeypatch):
+    rounds, plan = [], Race.plan
+    monkeypatch.setattr(Race, "plan", lambda race: rounds.append(1) or plan(race))
+    race = run({str(k): (0.2, 1) for k in range(400)}, 5000, shared=0.5)
+    assert (race.history.n_tried > 1).sum() < 350
+    assert len(rounds) < 80
