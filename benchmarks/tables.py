@@ -10,8 +10,9 @@ from urllib.request import urlopen
 
 import numpy as np
 import pandas as pd
-from live_data import load, package_files, read_rdataset
+from live_data import load, read_rdataset
 from pandas.api.types import is_numeric_dtype
+from recorded import package_files
 
 MAX_ROWS = 80_000
 TABLES = pd.read_csv(

@@ -118,9 +118,10 @@ class Scheduler:
 
     def _refit_winner(self) -> tuple[Any, int]:
         race, costs = self._race, self._race.costs
-        name, size = race.names[race.winner], costs.affordable_size(race.winner, costs.refit_limit)
+        name = race.names[race.winner]
         if costs.affordable_size(race.winner, _MARGIN * costs.refit_limit) == costs.n_rows:
             return self._engine.refit(name), costs.n_rows
+        size = costs.affordable_size(race.winner, costs.refit_limit)
         warnings.warn(
             f"time_budget left too little time to refit {name} on all {costs.n_rows:,} rows, "
             f"so best_estimator_ was trained on {size:,}.",

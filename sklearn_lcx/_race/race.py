@@ -74,12 +74,12 @@ class Race:
             tried.add(leader := best)
             self._pairs = pairs = describe(history, self.metric, scored, scored[leader])
             self.posterior = Posterior.infer(pairs, history.sizes, self.costs.n_rows, leader)
-            self.relative_tol = self._relative_tol(errors[leader] + pairs.resolution[leader])
+            error = errors[leader] + pairs.resolution[leader]
+            self.relative_tol = self._relative_tol(error)
             self.penalty = self.costs.penalty(scored, leader, self.relative_tol)
             best = self.posterior.best(self.target, self.penalty)
         self._leader, self.winner = leader, int(scored[best])
         if self.metric.is_bounded:
-            error = errors[leader] + pairs.resolution[leader]
             history.test_later_rungs_on(MISTAKES / error, self.costs.n_rows)
 
     def chance_of_winner(self) -> float:
