@@ -1,6 +1,7 @@
 import time
 
 import matplotlib
+import numpy as np
 import pytest
 from helpers import Spy
 from hypothesis import settings
@@ -10,6 +11,12 @@ from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    """Make every run alike, even where a test leaves `random_state` unset."""
+    np.random.seed(0)  # noqa: NPY002
 
 
 @pytest.fixture

@@ -106,7 +106,7 @@ def test_scores_agree_with_cross_val_score(scorer, splitter):
 def test_a_models_own_sum_is_on_one_scale(model):
     X = np.random.default_rng(0).normal(size=(5000, 1))
     cv = KFold(2, shuffle=True, random_state=0)
-    curve = PowerLawLearningCurve(model, cv=cv, train_sizes=[300, 600, 2500]).fit(X)
+    curve = PowerLawLearningCurve(model, cv=cv, train_sizes=[300, 600, 2500], random_state=0).fit(X)
     expected = cross_val_score(model, X, cv=cv)
     np.testing.assert_allclose(curve.test_scores_[-1], expected)
     np.testing.assert_allclose([curve.train_scores_, curve.test_scores_], expected.mean(), rtol=0.3)
