@@ -28,11 +28,18 @@ def test_an_old_object_gives_its_old_answers(name, loader):
     loaded = LOADERS[loader]()[name]
     assert type(loaded) is getattr(sklearn_lcx, type(loaded).__name__)
     found = answers(loaded)
+    assert all([str(loaded), repr(loaded)])
     for key, expected in EXPECTED[name].items():
         if np.asarray(expected).dtype.kind == "f":
             np.testing.assert_allclose(found[key], expected, rtol=1e-9, err_msg=key)
         else:
             assert json.loads(json.dumps(found[key])) == expected, key
+
+
+def test_an_old_curve_answers_questions():
+    curve = LOADERS["joblib"]()["curve"]
+    assert curve.diagnose().test_error == curve.predict_error(len(X))
+    assert curve.required_size(curve.predict_error(1000)).size == pytest.approx(1000, abs=1)
 
 
 def test_the_old_selector_had_a_grid_and_a_failure():

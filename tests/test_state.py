@@ -81,7 +81,8 @@ def test_the_names_in_format_2(objects):
         == f"scoring {metric} classifier ideal_score"
     )
     assert names(objects["curve"].law_.__getstate__()) == (
-        f"_format method observed(sizes train_errors test_errors n_test {metric}) "
+        f"_format method observed(sizes train_errors test_errors n_test {metric} "
+        "baseline_error) "
         f"_test{coefficients} _train{coefficients} _spread(near below above rate behind test_set) "
         "_fit_time(size overhead work exponent)"
     )

@@ -197,7 +197,10 @@ class PowerLawLearningCurve(MeasuringEstimator):
                 self.estimator_ = engine.refit(name)
 
         n_test = engine.count_test_rows([one for one in measured if one.cell.size == sizes[-1]])
-        observed = observe(sizes, train, test, n_test, metric)
+        self.baseline_error_ = (
+            None if baseline_score is None else float(metric.flip(baseline_score))
+        )
+        observed = observe(sizes, train, test, n_test, metric, self.baseline_error_)
         n_effective = effective_test_rows(measured, metric)
         self.law_ = as_power_law(fit_observed(observed, self.method, fit_times, n_effective))
         self.asymptote_, self.amplitude_ = self.law_.asymptote, self.law_.amplitude
@@ -205,9 +208,6 @@ class PowerLawLearningCurve(MeasuringEstimator):
         self.train_sizes_, self.train_scores_, self.test_scores_ = sizes, train, test
         self.fit_times_, self.score_times_ = fit_times, score_times
         self.failures_ = {one.cell[1:3]: one.failure for one in measured if one.failure}
-        self.baseline_error_ = (
-            None if baseline_score is None else float(metric.flip(baseline_score))
-        )
         self.n_samples_ = engine.data.n_rows
         self._metric = metric
         warn_of_failures(measured)

@@ -54,7 +54,7 @@ class PowerLaw(Forecast):
             The verdict, the numbers behind it and advice. It prints as a paragraph.
         """
         if target_error is not None:
-            self._check_target(target_error)
+            target_error = self._target(target_error, None)
         size = self._largest_size if size is None else size
         return diagnose(self, target_error, size, baseline_error)
 

@@ -58,14 +58,19 @@ def check_method(method: str) -> None:
 
 
 def observe(
-    sizes: np.ndarray, train: np.ndarray, test: np.ndarray, n_test: float | None, metric: Metric
+    sizes: np.ndarray,
+    train: np.ndarray,
+    test: np.ndarray,
+    n_test: float | None,
+    metric: Metric,
+    baseline_error: float | None = None,
 ) -> ObservedCurve:
     """Turn tables of scores into a read-only curve of errors."""
     train, test = (metric.flip(scores).clip(0, metric.worst_error) for scores in (train, test))
     sizes = sizes.astype(float)
     for array in (sizes, train, test):
         array.flags.writeable = False
-    return ObservedCurve(sizes, train, test, n_test or np.inf, metric)
+    return ObservedCurve(sizes, train, test, n_test or np.inf, metric, baseline_error)
 
 
 def fit_observed(

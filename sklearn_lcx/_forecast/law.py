@@ -15,7 +15,7 @@ from .misfit import find_misfit
 from .observed import ObservedCurve
 from .required_size import SIZES, RequiredSize, first_size
 from .spread import Spread, deviate
-from .text import PrintsSummary, rows
+from .text import PrintsSummary, number, rows
 
 
 @stored
@@ -206,13 +206,35 @@ class Forecast(PrintsSummary):
             raise ValueError("No times were measured: pass fit_times to fit_power_law.")
         return self._fit_time.at(_checked_sizes(sizes))
 
-    def _check_target(self, target_error: float) -> None:
-        worst = self.observed.metric.worst_error
-        if not (isinstance(target_error, Real) and 0 <= target_error <= worst):
+    def _target(self, target_error: float | None, target_score: float | None) -> float:
+        """The user's target as an error, once it has been checked."""
+        metric, guess = self.observed.metric, self.observed.error_of_guessing
+        if (target_error is None) == (target_score is None):
+            raise ValueError("Pass one of target_error and target_score.")
+        if target_score is not None:
+            if not isinstance(target_score, Real) or not (
+                0 <= metric.flip(target_score) <= metric.worst_error
+            ):
+                lowest = metric.perfect_score - metric.worst_error
+                raise ValueError(
+                    f"target_score must be a score of {metric.name!r}, between {lowest:g} and "
+                    f"{metric.perfect_score:g}; got {target_score!r}. An error or a loss goes in "
+                    "target_error."
+                )
+            return float(metric.flip(target_score))
+        if not (isinstance(target_error, Real) and 0 <= target_error <= metric.worst_error):
             raise ValueError(
-                f"target_error must be an error between 0 and {worst:g}, not a score or a "
-                f"percentage; got {target_error!r}."
+                f"target_error must be an error between 0 and {metric.worst_error:g}, not a "
+                f"percentage; got {target_error!r}. A score goes in target_score."
             )
+        if target_error > guess:
+            score = metric.perfect_score - target_error if metric.is_loss else target_error
+            raise ValueError(
+                f"target_error={target_error!r} is no better than guessing, whose "
+                f"{metric.error_name} is about {number(guess)}. If you mean a score, pass "
+                f"target_score={score!r}."
+            )
+        return float(target_error)
 
     def required_size(self, target_error: float, confidence_level: float = 0.9) -> RequiredSize:
         """Find how many training rows it takes to reach an error.
@@ -230,7 +252,7 @@ class Forecast(PrintsSummary):
             The size, its interval, and the probability that the target can be reached.
             No size is below the smallest one measured.
         """
-        self._check_target(target_error)
+        target_error = self._target(target_error, None)
 
         def is_met(probability: float, sizes: np.ndarray) -> np.ndarray:
             # The bounds fan out backwards as well, which is no evidence of an early success.

@@ -6,6 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .text import number
+
 Kind = Literal["rate", "auc", "log_loss", "other"]
 
 # Scorers' names, by how they start.
@@ -21,6 +23,7 @@ _RATES = (
 )
 _UNBOUNDED_BELOW_ONE = ("r2", "d2_", "explained_variance", "matthews_corrcoef")
 _CLUSTERING = ("adjusted_", "completeness", "fowlkes", "homogeneity", "normalized_", "rand_", "v_m")
+_SPELLINGS = {"r2": "R²", "d2": "D²", "f1": "F1", "roc": "ROC", "auc": "AUC"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,31 @@ class Metric:
     def worst_error(self) -> float:
         """The upper end of the errors' range."""
         return 1.0 if self.is_bounded else np.inf
+
+    @property
+    def is_loss(self) -> bool:
+        """Whether the score is a negated loss, so that people know the error by its name."""
+        return self.name.startswith("neg_") and self.perfect_score == 0
+
+    @property
+    def score_name(self) -> str:
+        """The score in words, such as "ROC AUC"."""
+        words = self.name.replace("neg_", "negated_").split("_")
+        return " ".join(_SPELLINGS.get(word, word) for word in words)
+
+    @property
+    def error_name(self) -> str:
+        """The error in words, such as "mean squared error"."""
+        if self.is_loss:
+            return self.score_name.removeprefix("negated ")
+        if (self.name, self.perfect_score) == ("accuracy", 1):
+            return "error rate"
+        return f"error ({number(self.perfect_score)} - {self.score_name})"
+
+    def write_score(self, error: float) -> str:
+        """The score of an error, with enough digits to tell it from perfect."""
+        lost = np.log10(abs(self.perfect_score) / error) if error and self.perfect_score else 0
+        return number(self.perfect_score - error, digits=int(np.clip(2 + lost, 3, 6)))
 
     def flip(self, values: ArrayLike) -> np.ndarray:
         """Turn scores into errors, or errors into scores."""

@@ -30,7 +30,7 @@ class ObservedCurve:
     """Errors of shape (n_sizes, n_repeats) at increasing sizes, NaN where not measured.
 
     Every size has a test error. ``n_test`` counts the distinct test rows, and is infinite
-    where unknown.
+    where unknown. ``baseline_error`` is that of a model that ignores the features, if known.
     """
 
     sizes: np.ndarray
@@ -38,6 +38,7 @@ class ObservedCurve:
     test_errors: np.ndarray
     n_test: float
     metric: Metric
+    baseline_error: float | None = None
 
     @cached_property
     def n_repeats(self) -> np.ndarray:
@@ -92,6 +93,15 @@ class ObservedCurve:
     def test_set_noise(self) -> float:
         """Standard error that comes from the finite test set, which repeats do not show."""
         return float(np.sqrt(self.metric.row_variance(self.scale) / self.n_test))
+
+    @property
+    def error_of_guessing(self) -> float:
+        """An error that no useful model has, as far as can be told."""
+        if self.baseline_error:
+            return self.baseline_error
+        if self.metric.kind == "rate":  # among many classes, guessing is wrong more than half
+            return max(0.5, self.test.max())
+        return 0.5 if self.metric.kind == "auc" else 1 if self.metric.name == "r2" else np.inf
 
     def with_less_luck(self, factor: float) -> "ObservedCurve":
         """The same curve, had the repeats' test sets been so many times more alike.

@@ -1,6 +1,7 @@
 """Results that print as a few plain lines, in a terminal and in a notebook."""
 
 import html
+import math
 import textwrap
 
 
@@ -27,3 +28,20 @@ def paragraph(*sentences: str) -> str:
 def rows(size: float) -> str:
     """A training size in words."""
     return "unlimited rows" if size == float("inf") else f"{size:,.0f} rows"
+
+
+def number(value: float, beside: float = 0.0, digits: int = 3) -> str:
+    """A number as people write it, without the digits that are lost ``beside`` a larger one."""
+    size = max(abs(value), abs(beside) / 10)
+    if not 1e-7 < size < 1e15:
+        return f"{value:.{digits}g}"
+    decimals = max(digits - 1 - math.floor(math.log10(size)), 0)
+    text = f"{round(value, decimals) + 0.0:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def chance(probability: float) -> str:
+    """A probability that never claims to be certain."""
+    if probability > 0.99:
+        return "over 99%"
+    return "under 1%" if probability < 0.01 else f"{probability:.0%}"

@@ -53,7 +53,7 @@ def answers(one):
     if isinstance(one, lcx.PowerLaw):
         asked = ["predict_error", "predict_train_error", "predict_interval", "predict_score"]
         found = {name: getattr(one, name)(AHEAD) for name in asked}
-        return found | {"errors": one.observed.test_errors, "text": str(one)}
+        return found | {"errors": one.observed.test_errors}
     if isinstance(one, tuple):
         return one._asdict()
     found = {}
@@ -69,7 +69,7 @@ def answers(one):
     if hasattr(one, "predict"):
         found |= {"predict": one.predict(X[:20]), "score": one.score(X, y)}
     if hasattr(one, "law_"):
-        found |= {"seconds": one.predict_fit_time(1000), "text": f"{one} {one.diagnose()}"}
+        found |= {"seconds": one.predict_fit_time(1000)}
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 
