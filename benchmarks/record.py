@@ -150,11 +150,11 @@ def pack(fits: pd.DataFrame, predictions: np.ndarray, n_classes: int) -> dict:
     return stored | {"codes": np.ascontiguousarray(codes, np.int16), "step": step, "centre": centre}
 
 
-def record(X: np.ndarray, y: np.ndarray, n_classes: int) -> dict:
+def record(X: np.ndarray, y: np.ndarray, n_classes: int, models: dict) -> dict:
     n_test = min(MAX_TEST_ROWS, len(y) // 4)
     test, X, y = (X[:n_test], y[:n_test]), X[n_test:][:MAX_ROWS], y[n_test:][:MAX_ROWS]
     fits, predictions = [], []
-    for name, model in candidates(n_classes).items():
+    for name, model in models.items():
         seeds = [key for key in model.get_params() if key.endswith("random_state")]
         for repeat, rows in subsamples(len(y), 3 if name.startswith("lightgbm") else 5):
             fresh = clone(model).set_params(**dict.fromkeys(seeds, repeat))
@@ -167,6 +167,17 @@ def record(X: np.ndarray, y: np.ndarray, n_classes: int) -> dict:
     return pack(pd.DataFrame(fits), np.array(predictions), n_classes) | {"y": test[1]}
 
 
+def save(path: Path, *problem: object) -> None:
+    """Record a problem, given as to `record`, in a file."""
+    # One thread, as idle ones would spin and count towards the CPU seconds.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        stored, seconds = timed(record, *problem)
+    partial = path.with_suffix(".partial.npz")  # an interrupted write must not pass for done
+    np.savez_compressed(partial, **stored)
+    partial.replace(path)
+    print(f"{path.stem}: {seconds:.0f} s, {path.stat().st_size / 1e6:.1f} MB", flush=True)
+
+
 def record_missing(
     names: Iterable[str], tables: Path | None = None, output: Path = RECORDINGS
 ) -> list[Path]:
@@ -176,13 +187,7 @@ def record_missing(
     for path in (path for path in paths if not path.exists()):
         X, y = load_table(path.stem, tables)
         n_classes = y.max() + 1 if y.dtype.kind == "i" else 0
-        # One thread, as idle ones would spin and count towards the CPU seconds.
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            stored, seconds = timed(record, X, y, n_classes)
-        partial = path.with_suffix(".partial.npz")  # an interrupted write must not pass for done
-        np.savez_compressed(partial, **stored)
-        partial.replace(path)
-        print(f"{path.stem}: {seconds:.0f} s, {path.stat().st_size / 1e6:.1f} MB", flush=True)
+        save(path, X, y, n_classes, candidates(n_classes))
     return paths
 
 

@@ -4,6 +4,7 @@ import argparse
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,7 @@ class Curve:
     def fold(self) -> int:
         return FAMILY[self.dataset] % N_FOLDS
 
-    @property
+    @cached_property
     def mean_error(self) -> np.ndarray:
         """The best estimate of the true error at each size."""
         return np.nanmean([self.valid, self.test], axis=(0, 2))

@@ -36,13 +36,17 @@ class Recording:
 
     @property
     def fold(self) -> int:
-        """For cross-validation by table, shared with any twin in the Learning Curve Database.
+        return fold_of(self.name)
 
-        The folds in `tables.csv` even out both tasks and keep relatives together: the General
-        Social Survey's two tables, Breiman's two generators, and kin40k with kin8nm's family.
-        """
-        table = TABLES.loc[self.name]
-        return FAMILY[int(table.lcdb_family)] % N_FOLDS if table.lcdb_family else int(table.fold)
+
+def fold_of(name: str) -> int:
+    """For cross-validation by table, shared with any twin in the Learning Curve Database.
+
+    The folds in `tables.csv` even out both tasks and keep relatives together: the General
+    Social Survey's two tables, Breiman's two generators, and kin40k with kin8nm's family.
+    """
+    table = TABLES.loc[name.partition("-")[0]]  # a variant goes with its table
+    return FAMILY[int(table.lcdb_family)] % N_FOLDS if table.lcdb_family else int(table.fold)
 
 
 def load_recording(path: Path) -> Recording:

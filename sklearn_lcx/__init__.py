@@ -4,6 +4,7 @@ from ._estimators.curve import PowerLawLearningCurve
 from ._estimators.law import PowerLaw, fit_power_law
 from ._estimators.selector import ClassifierSelector, RegressorSelector
 from ._forecast.diagnosis import Diagnosis
+from ._forecast.gain import Gain
 from ._forecast.law import Interval
 from ._forecast.required_size import RequiredSize
 from ._migration import restore_old_paths as _restore_old_paths
@@ -14,6 +15,7 @@ from ._version import __version__
 __all__ = [
     "ClassifierSelector",
     "Diagnosis",
+    "Gain",
     "Interval",
     "PowerLaw",
     "PowerLawDisplay",

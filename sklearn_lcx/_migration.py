@@ -103,6 +103,8 @@ def upgrade(state: dict[str, Any]) -> dict[str, Any]:
     state = {name: _plain(value) for name, value in state.items()}
     if race is not None:
         state["_outcome"] = _outcome(race)
+    if "probability_reachable" in state:
+        state |= {"chances": {}, "_metric": {"name": "neg_error", "perfect_score": 0, "kind": "other"}}
     if "_scoring" in state:
         state["_scorer"] = scorer = state.pop("_scoring")
         scorer["scoring"] = scorer.pop("scorer")

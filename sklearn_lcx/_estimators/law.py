@@ -87,8 +87,8 @@ def as_power_law(forecast: Forecast) -> PowerLaw:
 
 def fit_power_law(
     train_sizes: ArrayLike,
-    train_scores: ArrayLike | None,
-    test_scores: ArrayLike,
+    train_scores: ArrayLike | None = None,
+    test_scores: ArrayLike | None = None,
     *,
     scoring: Any = "accuracy",
     n_test: int | None = None,
@@ -102,11 +102,11 @@ def fit_power_law(
     ----------
     train_sizes : array-like of shape (n_sizes,)
         Numbers of training rows, in any order. At least three must have a test score.
-    train_scores : array-like of shape (n_sizes, n_repeats) or (n_sizes,), or None
+    train_scores : array-like of shape (n_sizes, n_repeats) or (n_sizes,), default=None
         Scores on the training rows. Forecasts are better with them.
     test_scores : array-like of shape (n_sizes, n_repeats) or (n_sizes,)
         Scores on held-out rows; higher is better. NaN marks a cell that was not measured,
-        and rows may differ in length.
+        and rows may differ in length. They must be given.
     scoring : str or callable, default="accuracy"
         The scikit-learn scorer that gave the scores.
     n_test : int, default=None

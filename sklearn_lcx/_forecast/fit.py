@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import linregress
 
 from .cortes import fit_two_lines
 from .fit_time import fit_times_law
@@ -20,7 +21,7 @@ MIN_SIZES = 3
 def fit_scores(
     train_sizes: ArrayLike,
     train_scores: ArrayLike | None,
-    test_scores: ArrayLike,
+    test_scores: ArrayLike | None,
     *,
     scoring: Any,
     n_test: int | None,
@@ -30,6 +31,8 @@ def fit_scores(
 ) -> Forecast:
     """Check scores in the forms that ``fit_power_law`` documents, and fit them."""
     check_method(method)
+    if test_scores is None:
+        raise ValueError("test_scores is missing. If they are all you have, pass them by name.")
     sizes = np.asarray(train_sizes, dtype=float)
     if sizes.ndim != 1 or not (np.isfinite(sizes) & (sizes >= 1)).all():
         raise ValueError(f"train_sizes must be a list of numbers of rows, got {train_sizes!r}.")
@@ -64,13 +67,14 @@ def observe(
     n_test: float | None,
     metric: Metric,
     baseline_error: float | None = None,
+    n_rows: float | None = None,
 ) -> ObservedCurve:
     """Turn tables of scores into a read-only curve of errors."""
     train, test = (metric.flip(scores).clip(0, metric.worst_error) for scores in (train, test))
     sizes = sizes.astype(float)
     for array in (sizes, train, test):
         array.flags.writeable = False
-    return ObservedCurve(sizes, train, test, n_test or np.inf, metric, baseline_error)
+    return ObservedCurve(sizes, train, test, n_test or np.inf, metric, baseline_error, n_rows)
 
 
 def fit_observed(
@@ -82,14 +86,16 @@ def fit_observed(
     That widens the spread, and must not move the law.
     """
     luck = np.sqrt(curve.n_test / n_effective) if n_effective < curve.n_test else 1
-    usual = curve.with_less_luck(luck)
+    usual = curve.settled.with_less_luck(luck)
     if method == "cortes":
         test, train = fit_two_lines(curve)
         spread = spread_around(test, *fit_with_prior(usual), curve.resolution)
     else:
         test, spread = fit_with_prior(usual)
-        train = fit_training_curve(curve, test.asymptote)
-    spread = spread._replace(test_set=luck * spread.test_set)
+        train = fit_training_curve(usual, test.asymptote)
+    # The further noise is itself measured on few groups or rows, so it keeps its heavy tails.
+    further = np.sqrt(luck**2 - 1) * curve.test_set_noise / curve.scale
+    spread = spread._replace(test_set=np.hypot(spread.test_set, further))
     timed = np.isfinite(seconds).any(axis=1)
     fit_time = fit_times_law(curve.sizes[timed], seconds[timed]) if timed.any() else None
     return Forecast(method, curve, test, train, spread, fit_time)
@@ -111,7 +117,8 @@ def bend_to(law: Forecast, size: float, error: float) -> Forecast:
     excess = (error - asymptote) / near if near > 1e-9 else old.at(0) - asymptote
     test = Coefficients(asymptote, excess, old.exponent)
     spread = spread_around(test, old, law._spread, curve.resolution)
-    return replace(law, _test=test, _train=fit_training_curve(curve, asymptote), _spread=spread)
+    train = fit_training_curve(curve.settled, asymptote)
+    return replace(law, _test=test, _train=train, _spread=spread)
 
 
 def _by_size(name: str, values: Any, sizes: np.ndarray) -> np.ndarray:
@@ -138,14 +145,16 @@ def _check_direction(curve: ObservedCurve) -> None:
     test, gap = curve.test, curve.train - curve.test
     if not (curve.metric.is_bounded and test[-1] > max(test[0], 0.5)):
         return
+    trend = linregress(curve.octaves, test, alternative="greater")
+    is_upside_down = trend.pvalue < 0.05 and 1 - test[-1] < 0.95 * (1 - test[0])
     if curve.has_train:
-        # The training error would start clearly above the test error, and close in on it.
+        # The training error would start above the test error, and close in on it.
         noise = np.sqrt(curve.metric.row_variance(test[0]) / curve.sizes[0] / curve.n_repeats[0])
-        is_upside_down = gap.min() > 0 and gap[0] > max(gap[-1], 0.2 * (1 - test[0]), 2 * noise)
-    else:
-        is_upside_down = (np.diff(test) > 0).all() and 1 - test[-1] < 0.8 * (1 - test[0]) < 0.4
+        is_wide = gap.min() > 0 and gap[0] > max(0.2 * (1 - test[0]), 2 * noise)
+        is_upside_down = gap[0] > gap[-1] and (is_wide or (is_upside_down and gap.mean() > 0))
     if is_upside_down:
         raise ValueError(
             "These scores get worse with more data, as errors passed as scores do. Pass scores "
-            "(1 - error), with train_scores before test_scores."
+            "(1 - error), with train_scores before test_scores. If they are scores, pass "
+            "perfect_score=1 to say so."
         )

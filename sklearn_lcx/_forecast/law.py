@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from .._state import stored
 from .fit_time import FitTime
+from .gain import Gain
 from .least_squares import Coefficients
 from .misfit import find_misfit
 from .observed import ObservedCurve
-from .required_size import SIZES, RequiredSize, first_size
-from .spread import Spread, deviate
+from .required_size import SIZES, RequiredSize, first_size, sizes_to_consider
+from .spread import Spread, deviate, probability_of, ratio_at
 from .text import PrintsSummary, number, rows
 
 
@@ -86,7 +87,7 @@ class Forecast(PrintsSummary):
         """Why the power law fits badly, or None if it fits well."""
         if self.method == "cortes" and not self.observed.train[-3:].any():
             return "the training error is zero, and the paper's method rests on its rise"
-        return find_misfit(self.observed)
+        return find_misfit(self.observed, self.predict_error(self.observed.sizes))
 
     @property
     def fits_well(self) -> bool:
@@ -96,6 +97,10 @@ class Forecast(PrintsSummary):
     @property
     def _largest_size(self) -> float:
         return float(self.observed.sizes[-1])
+
+    @property
+    def _rows_at_hand(self) -> float:
+        return self.observed.n_rows or self._largest_size
 
     def _octaves(self, sizes: ArrayLike) -> np.ndarray:
         # A finite stand-in for infinity keeps an exponent of 0 from giving NaN.
@@ -189,6 +194,47 @@ class Forecast(PrintsSummary):
         low, high = self.predict_interval(sizes, confidence_level)
         return Interval(self.observed.metric.flip(high), self.observed.metric.flip(low))
 
+    def predict_gain(
+        self, size: float, confidence_level: float = 0.9, *, start: float | None = None
+    ) -> Gain:
+        """Forecast how much the test error falls with more rows.
+
+        The luck of the test set moves the error at both sizes alike, so the gain is known better
+        than the two errors are.
+
+        Parameters
+        ----------
+        size : float
+            The training size to go to, with the rows at hand counted in.
+        confidence_level : float, default=0.9
+            The probability that the interval holds the true gain.
+        start : float, default=None
+            The training size to come from. By default the rows at hand: those that were passed
+            to ``fit``, or the largest size given to :func:`fit_power_law`.
+
+        Returns
+        -------
+        Gain
+            The gain, its interval, and the probability that it is positive. It prints as a
+            paragraph.
+        """
+        start = self._rows_at_hand if start is None else start
+        if np.ndim(size) or np.ndim(start):
+            raise ValueError(f"size and start must each be one number, got {size!r}, {start!r}.")
+        if size < start:
+            raise ValueError(
+                f"size counts all the rows, so it must be at least the {start:,.0f} to start from; "
+                f"got {size!r}. For that many more, pass {start + size:,.0f}."
+            )
+        errors = self.predict_error([start, size])
+        before, after = errors + self.observed.resolution
+        scales = self._spread.scales_of_step(self._octaves([start, size]), before / after - 1)
+        ends = after * ratio_at(scales, deviate(_tails(confidence_level)))
+        high, low = errors[0] - self._in_range(ends - self.observed.resolution)
+        probability = probability_of(scales, before / after) if size > start and errors[0] else 0
+        numbers = errors[0] - errors[1], low, high, probability, start, size, *errors
+        return Gain(*map(float, numbers), confidence_level, self.observed.metric)  # type: ignore[call-arg]
+
     def predict_fit_time(self, sizes: ArrayLike) -> np.ndarray:
         """Forecast the time that one fit takes.
 
@@ -236,15 +282,29 @@ class Forecast(PrintsSummary):
             )
         return float(target_error)
 
-    def required_size(self, target_error: float, confidence_level: float = 0.9) -> RequiredSize:
-        """Find how many training rows it takes to reach an error.
+    def _chance_of(self, target_error: float, sizes: np.ndarray) -> np.ndarray:
+        """The probability that the error is at most the target, at each size."""
+        resolution = self.observed.resolution
+        ratio = (target_error + resolution) / (self.predict_error(sizes) + resolution)
+        return probability_of(self._spread.scales(self._octaves(sizes)), ratio)
+
+    def required_size(
+        self,
+        target_error: float | None = None,
+        confidence_level: float = 0.9,
+        *,
+        target_score: float | None = None,
+    ) -> RequiredSize:
+        """Find how many training rows it takes to reach an error or a score.
 
         Parameters
         ----------
-        target_error : float
+        target_error : float, default=None
             The test error to reach.
         confidence_level : float, default=0.9
             The probability that the interval holds the true size.
+        target_score : float, default=None
+            The test score to reach, in place of ``target_error``.
 
         Returns
         -------
@@ -252,7 +312,7 @@ class Forecast(PrintsSummary):
             The size, its interval, and the probability that the target can be reached.
             No size is below the smallest one measured.
         """
-        target_error = self._target(target_error, None)
+        target_error = self._target(target_error, target_score)
 
         def is_met(probability: float, sizes: np.ndarray) -> np.ndarray:
             # The bounds fan out backwards as well, which is no evidence of an early success.
@@ -264,15 +324,17 @@ class Forecast(PrintsSummary):
         last_miss = observed.sizes[observed.test - noise > target_error].max(initial=0)
         lower, upper = _tails(confidence_level)
         low, size, high = (
-            first_size(partial(is_met, probability), observed.sizes[0])
+            first_size(partial(is_met, probability), observed.settled.sizes[0])
             for probability in (lower, 0.5, upper)
         )
         ahead = np.append(SIZES[self._largest_size < SIZES], min(size, self._largest_size))
-        ratio = (target_error + observed.resolution) / (
-            self.predict_error(ahead) + observed.resolution
+        reachable = float(self._chance_of(target_error, ahead).max())
+        steps = sizes_to_consider(self._rows_at_hand)
+        chances = self._chance_of(target_error, steps).clip(0, reachable)
+        by_size = dict(zip(steps.tolist(), chances.tolist(), strict=True))
+        return RequiredSize(
+            target_error, size, low, high, reachable, confidence_level, by_size, observed.metric
         )
-        reachable = float(self._spread.probability(self._octaves(ahead), ratio).max())
-        return RequiredSize(target_error, size, low, high, reachable, confidence_level)
 
     def crossing_size(self, other: "Forecast") -> float:
         """Find the size at which this law and another change places for the last time.
@@ -299,19 +361,31 @@ class Forecast(PrintsSummary):
             return np.nan
         return first_size(lambda sizes: lead(sizes) == leads[-1], sizes[changes[-1]])
 
+    def _write_forecast(self, size: float) -> str:
+        """The error at a size, with its interval."""
+        numbers = self.predict_error(size), *self.predict_interval(size)
+        error, low, high = (number(one, self.observed.test[-1]) for one in numbers)
+        return f"{error} (90% interval: {low} to {high})"
+
     def __str__(self) -> str:
+        last = self.observed.test[-1]
+
         def equation(amplitude: float, exponent: float) -> str:
             sign = "-" if amplitude < 0 else "+"
-            return f"{self.asymptote:.4g} {sign} {abs(amplitude):.4g} / n^{exponent:.4g}"
+            a, b = (number(one, last, 4) for one in (self.asymptote, abs(amplitude)))
+            return f"{a} {sign} {b} / n^{exponent:.4g}"
 
-        low, high = self.predict_interval(np.inf)
-        lines = [f"test error  = {equation(self.amplitude, self.exponent)}"]
+        lines = [
+            f"metric      : {self.observed.metric.error_name}",
+            f"test error  = {equation(self.amplitude, self.exponent)}",
+        ]
         if self.observed.has_train:
             lines.append(f"train error = {equation(-self.train_amplitude, self.train_exponent)}")
-        lines += [
-            f"measured    : {self.observed.test[-1]:.3g} at {rows(self._largest_size)}",
-            f"asymptote   : {self.asymptote:.3g} (90% interval {low:.3g} to {high:.3g})",
-        ]
+        lines.append(f"measured    : {number(last)} at {rows(self._largest_size)}")
+        if self._rows_at_hand > self._largest_size:
+            forecast = self._write_forecast(self._rows_at_hand)
+            lines.append(f"forecast    : {forecast} at {rows(self._rows_at_hand)}")
+        lines.append(f"asymptote   : {self._write_forecast(np.inf)}")
         if self.misfit:
             lines.append(f"The power law fits badly: {self.misfit}.")
         return "\n".join(lines)

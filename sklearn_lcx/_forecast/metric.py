@@ -45,6 +45,11 @@ class Metric:
         return 1.0 if self.is_bounded else np.inf
 
     @property
+    def is_linear(self) -> bool:
+        """Whether the error is in the target's own units, and not in their square."""
+        return "absolute" in self.name or "root" in self.name
+
+    @property
     def is_loss(self) -> bool:
         """Whether the score is a negated loss, so that people know the error by its name."""
         return self.name.startswith("neg_") and self.perfect_score == 0
@@ -69,13 +74,21 @@ class Metric:
         lost = np.log10(abs(self.perfect_score) / error) if error and self.perfect_score else 0
         return number(self.perfect_score - error, digits=int(np.clip(2 + lost, 3, 6)))
 
+    def write_target(self, error: float) -> str:
+        """An error in words, with its score unless that is just its negation."""
+        if self.is_loss:
+            return f"{self.error_name} {number(error)}"
+        return f"{self.score_name} {self.write_score(error)} (an error of {number(error)})"
+
     def flip(self, values: ArrayLike) -> np.ndarray:
         """Turn scores into errors, or errors into scores."""
         return self.perfect_score - np.asarray(values, dtype=float)
 
     def row_variance(self, error: Any) -> Any:
-        """Variance of one test row's loss: binomial, or that of a squared Gaussian residual."""
-        return np.abs(error * (1 - error)) if self.is_bounded else 2 * error**2
+        """Variance that one test row brings: binomial, or as from a Gaussian residual."""
+        if self.is_bounded:
+            return np.abs(error * (1 - error))
+        return (0.5 if self.is_linear else 2) * error**2
 
     def check_range(self, scores: ArrayLike) -> None:
         """Raise if the scores cannot come from this metric."""

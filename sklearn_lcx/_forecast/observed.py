@@ -7,6 +7,8 @@ import numpy as np
 
 from .metric import Metric
 
+_STEEPEST = 2.5  # the exponent of a fall that only the end of a blow-up has
+
 
 def repeat_difficulty(errors: np.ndarray) -> np.ndarray:
     """The factor by which each repeat (column) is harder than the average one.
@@ -30,7 +32,8 @@ class ObservedCurve:
     """Errors of shape (n_sizes, n_repeats) at increasing sizes, NaN where not measured.
 
     Every size has a test error. ``n_test`` counts the distinct test rows, and is infinite
-    where unknown. ``baseline_error`` is that of a model that ignores the features, if known.
+    where unknown. ``baseline_error`` is that of a model that ignores the features, if known,
+    and ``n_rows`` counts the rows that the subsamples were drawn from.
     """
 
     sizes: np.ndarray
@@ -39,6 +42,7 @@ class ObservedCurve:
     n_test: float
     metric: Metric
     baseline_error: float | None = None
+    n_rows: float | None = None
 
     @cached_property
     def n_repeats(self) -> np.ndarray:
@@ -95,13 +99,47 @@ class ObservedCurve:
         return float(np.sqrt(self.metric.row_variance(self.scale) / self.n_test))
 
     @property
+    def known_baseline(self) -> float | None:
+        """The error of a model that ignores the features, if measured or fixed by the metric."""
+        if self.metric.kind == "auc":
+            return 0.5
+        return 1.0 if self.metric.name == "r2" else self.baseline_error or None
+
+    @property
     def error_of_guessing(self) -> float:
         """An error that no useful model has, as far as can be told."""
-        if self.baseline_error:
-            return self.baseline_error
-        if self.metric.kind == "rate":  # among many classes, guessing is wrong more than half
-            return max(0.5, self.test.max())
-        return 0.5 if self.metric.kind == "auc" else 1 if self.metric.name == "r2" else np.inf
+        # Among many classes, guessing is wrong more than half of the time.
+        unknown = max(0.5, self.test.max()) if self.metric.kind == "rate" else np.inf
+        return self.known_baseline or unknown
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """How far the mean test error at each size may be from a smooth curve by chance."""
+        # Repeats that share a test set differ by less than their sampling noise.
+        by_repeats = self.test_std / np.sqrt(self.n_repeats)
+        by_rows = np.sqrt(self.metric.row_variance(self.test) / self.n_test)
+        noise = np.where(self.n_repeats > 2, np.maximum(by_repeats, by_rows / 2), by_rows)
+        return noise + (0.002 if (self.n_repeats > 2).all() else 0.01) * self.test
+
+    @cached_property
+    def rises(self) -> np.ndarray:
+        """The change in test error from each size (row) to each other, in standard errors."""
+        noise = np.hypot(self.noise, self.noise[:, None]) + 1e-300
+        return (self.test - self.test[:, None]) / noise
+
+    @cached_property
+    def settled(self) -> "ObservedCurve":
+        """The curve after its last blow-up, or after a peak that it has come down from."""
+        highest = int(self.test.argmax())
+        has_peak = self.rises[:highest, highest].max(initial=0) > 2 < self.rises[-1, highest]
+        start = highest + 1 if has_peak else 0
+        if not self.metric.is_bounded:
+            falls = -np.diff(np.log2(self.test + self.resolution)) / np.diff(self.octaves)
+            start = max(start, np.flatnonzero(falls > _STEEPEST).max(initial=-1) + 1)
+        if not start:
+            return self
+        tables = {name: getattr(self, name)[start:] for name in ("train_errors", "test_errors")}
+        return replace(self, sizes=self.sizes[start:], **tables)
 
     def with_less_luck(self, factor: float) -> "ObservedCurve":
         """The same curve, had the repeats' test sets been so many times more alike.

@@ -12,7 +12,7 @@ import numpy as np
 from .least_squares import Coefficients, LeastSquaresFit
 from .network import load_weights, run_networks
 from .observed import ObservedCurve
-from .spread import Spread
+from .spread import Spread, as_scale
 
 N_OUTPUTS = 8
 _OCTAVES = -np.arange(6.0)
@@ -20,11 +20,7 @@ _HORIZONS = np.array([0.0, 2.0, 6.0])
 
 
 def describe(curve: ObservedCurve, fits: Sequence[LeastSquaresFit]) -> np.ndarray:
-    """The network's input: the shape of both curves, free of the error's units.
-
-    The error's level and the training size are left out on purpose: with them the network
-    learns to recognise data sets, and does worse on new ones.
-    """
+    """The network's input: the shape of both curves, free of the error's units."""
     scale, metric = curve.scale, curve.metric
 
     def by_octave(values: np.ndarray) -> np.ndarray:
@@ -37,6 +33,12 @@ def describe(curve: ObservedCurve, fits: Sequence[LeastSquaresFit]) -> np.ndarra
     train = by_octave(curve.train / scale) if curve.has_train else np.zeros(len(_OCTAVES))
     gap = by_octave(curve.test / scale) - train if curve.has_train else train
     relative_std = curve.test_std / (curve.test + curve.resolution)
+    logs = log_ratio(curve.test_errors)
+    steps = np.diff(logs, axis=0); ok = np.isfinite(steps); k = ok.sum(axis=1)
+    steps = np.where(ok, steps, 0)
+    step_std = np.sqrt((ok * (steps - steps.sum(axis=1, keepdims=True) / k.clip(1)[:, None]) ** 2).sum(axis=1) / (k - 1).clip(1))
+    step_std = np.append(step_std[:1] if len(step_std) else 0, step_std)
+    geo = by_octave(np.nansum(logs, axis=1) / curve.n_repeats)
     shape = [
         test[1:],
         np.diff(test)[1:],
@@ -58,9 +60,22 @@ def describe(curve: ObservedCurve, fits: Sequence[LeastSquaresFit]) -> np.ndarra
         [np.isinf(curve.n_test)],
         [metric.kind == kind for kind in ("rate", "auc", "log_loss")],
     ]
+    b = curve.known_baseline
+    sq = lambda x: np.arcsinh(np.clip(x, -5, 5) / 0.05) / 2
+    extra = [
+        [metric.is_linear, "root" in metric.name, metric.name == "accuracy"],  # 0:3
+        [np.log(scale / 0.15) / 1.5 if metric.kind != "other" else 0],  # 3
+        [np.clip(np.log2(curve.sizes[-1] / 1000), -5, 5) / 2],  # 4
+        [b is not None, sq(np.log(scale / b) / 4) if b else 0],  # 5:7
+        sq(by_octave(step_std)[:3]),  # 7:10
+        sq((geo - test)[:3]),  # 10:13
+        np.diff(np.log(train.clip(0) + 0.003))[:3].clip(-3, 3), # 13:16
+        [np.log(train[0].clip(0, 2) + 0.003) / 2 + 1],  # 16
+        5 * test[1:4].clip(-0.5, 1) / 2, # 17:20
+    ]
     # Differences of 2% and of 200% both matter, hence a scale that is logarithmic in the tails.
     squashed = np.arcsinh(np.concatenate(shape).clip(-5, 5) / 0.05) / 2
-    return np.concatenate([squashed, *design])
+    return np.concatenate([squashed, *design, *extra])
 
 
 def decode(outputs: Any, test_set: Any, xp: Any = np) -> tuple[Coefficients, Spread]:
@@ -90,7 +105,7 @@ def predict_law(
     outputs = run_networks(
         describe(curve, fits)[None], load_weights(__package__, "prior.npz")
     ).mean(axis=0)[0]
-    law, spread = decode(outputs, curve.test_set_noise / curve.scale)
+    law, spread = decode(outputs, as_scale(curve.test_set_noise / curve.scale))
     # The network forecasts the error plus the resolution, which is never zero.
     asymptote, level = np.clip(
         curve.scale * np.array([law.asymptote, law.asymptote + law.excess]) - curve.resolution,

@@ -1,16 +1,18 @@
 """The rows that a target error takes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import bisect
 
 from .._state import stored
-from .text import PrintsSummary, paragraph, rows
+from .metric import Metric
+from .text import PrintsSummary, chance, paragraph, rows
 
 # Every whole size up to about 20, then steps of 4%, up to more rows than anyone has.
 SIZES = np.unique(np.geomspace(1, 1e15, 900).round())
+_UNLIKELY = 0.1  # so at most one in ten targets that can be reached is called unreachable
 
 
 @stored
@@ -23,13 +25,17 @@ class RequiredSize(PrintsSummary):
     target_error : float
         The error asked for.
     size : float
-        The median estimate, in rows. Infinite if the target is probably unreachable.
+        The median estimate, in rows. Infinite if the chance of ever reaching the target is
+        under a half.
     low, high : float
         The interval's ends. ``high`` is infinite if no amount of data is sure to be enough.
     probability_reachable : float
         The probability that some amount of data reaches the target.
     confidence_level : float
         The probability that the interval holds the true size.
+    chances : dict
+        The probability of reaching the target with a few numbers of rows, from the rows at hand
+        to 25 times as many.
     """
 
     target_error: float
@@ -38,18 +44,31 @@ class RequiredSize(PrintsSummary):
     high: float
     probability_reachable: float
     confidence_level: float
+    chances: dict[int, float] = field(hash=False)
+    _metric: Metric
 
     def __str__(self) -> str:
-        target = f"An error of {self.target_error:.3g}"
-        chance = (
-            f"The chance that any amount of data reaches it is {self.probability_reachable:.0%}."
-        )
-        if np.isinf(self.size):
-            bound = f"It would take at least {rows(self.low)}." if np.isfinite(self.low) else ""
-            return paragraph(f"{target} is probably unreachable.", chance, bound)
-        high = f"to {self.high:,.0f}" if np.isfinite(self.high) else "or more"
-        interval = f"{self.confidence_level:.0%} interval: {self.low:,.0f} {high}"
-        return paragraph(f"{target} takes about {rows(self.size)} ({interval}).", chance)
+        target = self._metric.write_target(self.target_error)
+        target = f"The target, {target},"
+        ever = f"The chance that any amount of data reaches it is {chance(self.probability_reachable)}."
+        if self.probability_reachable < _UNLIKELY:
+            return paragraph(target, "is probably unreachable.", ever)
+        level = f"{self.confidence_level:.0%} interval"
+        if np.isfinite(self.high):
+            interval = f"({level}: {self.low:,.0f} to {self.high:,.0f})."
+            return paragraph(target, f"takes about {rows(self.size)}", interval)
+        answer = "may be out of reach."
+        if np.isfinite(self.size):
+            answer = f"takes about {rows(self.size)} ({level}: {self.low:,.0f} or more)."
+        steps = [f"{chance(one)} with {rows(size)}" for size, one in self.chances.items()]
+        listed = f"The chance of reaching it is {', '.join(steps)}." if steps else ""
+        return paragraph(target, answer, listed, ever)
+
+
+def sizes_to_consider(n_rows: float) -> np.ndarray:
+    """The rows at hand, and some larger round numbers that one might collect."""
+    larger = [float(f"{factor * n_rows:.2g}") for factor in (2, 5, 25)]
+    return np.array([n_rows, *larger], dtype=int)
 
 
 def first_size(is_met: Callable[[np.ndarray], np.ndarray], start: float = 1) -> float:

@@ -6,7 +6,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 DEGREES_OF_FREEDOM = 3  # real curves spring surprises far more often than a Gaussian
 
@@ -14,6 +14,11 @@ DEGREES_OF_FREEDOM = 3  # real curves spring surprises far more often than a Gau
 def deviate(probability: Any) -> np.ndarray:
     """The quantile of the standardised distribution."""
     return stdtrit(DEGREES_OF_FREEDOM, probability)
+
+
+def as_scale(std: Any) -> Any:
+    """The scale that has the 90% interval of a Gaussian with this standard deviation."""
+    return std * float(ndtri(0.95) / deviate(0.95))
 
 
 def expected_excess(t: np.ndarray) -> np.ndarray:
@@ -51,12 +56,30 @@ class Spread(NamedTuple):
         )
 
     def ratio(self, octaves: Any, t: Any, xp: Any = np) -> Any:
-        """True error over forecast at deviate ``t``; exponential below, so never negative."""
-        below, above = self.scales(octaves, xp)
-        return xp.exp(below * t.clip(None, 0)) + above * t.clip(0, None)
+        """True error over forecast at deviate ``t``."""
+        return ratio_at(self.scales(octaves, xp), t, xp)
 
-    def probability(self, octaves: np.ndarray, ratio: np.ndarray) -> np.ndarray:
-        """The probability that the true error is at most ``ratio`` times the forecast."""
-        below, above = self.scales(octaves)
-        t = np.where(ratio < 1, np.log(ratio) / below, (ratio - 1) / above)
-        return stdtr(DEGREES_OF_FREEDOM, t)
+    def scales_of_step(self, octaves: np.ndarray, gain: float) -> tuple[Any, Any]:
+        """The scales at the second of two sizes, were the error at the first known.
+
+        What the two share, the test set's luck above all, cancels. It is left only as a share of
+        the ``gain``, which is relative to the second error.
+        """
+        below, above = (
+            np.sqrt(abs(second**2 - first**2) + (gain * first) ** 2).clip(1e-12)
+            for first, second in self.scales(octaves)
+        )
+        return below, above
+
+
+def ratio_at(scales: tuple[Any, Any], t: Any, xp: Any = np) -> Any:
+    """True error over forecast at deviate ``t``; exponential below, so never negative."""
+    below, above = scales
+    return xp.exp(below * t.clip(None, 0)) + above * t.clip(0, None)
+
+
+def probability_of(scales: tuple[Any, Any], ratio: Any) -> np.ndarray:
+    """The probability that the true error is at most ``ratio`` times the forecast."""
+    below, above = scales
+    t = np.where(ratio < 1, np.log(ratio) / below, (ratio - 1) / above)
+    return stdtr(DEGREES_OF_FREEDOM, t)

@@ -1,0 +1,54 @@
+"""The error that more rows remove."""
+
+from dataclasses import dataclass
+
+from .._state import stored
+from .metric import Metric
+from .text import PrintsSummary, chance, number, paragraph, rows
+
+
+@stored
+@dataclass(frozen=True, repr=False)
+class Gain(PrintsSummary):
+    """How much the test error falls from one training size to a larger one.
+
+    Attributes
+    ----------
+    gain : float
+        The median forecast, in the scorer's units. It is negative if more rows do harm.
+    low, high : float
+        The interval's ends.
+    probability : float
+        The probability that the error falls at all.
+    start, size : float
+        The two training sizes.
+    error_before, error_after : float
+        The errors forecast at those sizes.
+    confidence_level : float
+        The probability that the interval holds the true gain.
+    """
+
+    gain: float
+    low: float
+    high: float
+    probability: float
+    start: float
+    size: float
+    error_before: float
+    error_after: float
+    confidence_level: float
+    _metric: Metric
+
+    def __str__(self) -> str:
+        metric, errors = self._metric, (self.error_before, self.error_after)
+        # The sentence is about the number that people know: a loss, or else the score.
+        name = metric.error_name if metric.is_loss else metric.score_name
+        before, after = map(number if metric.is_loss else metric.write_score, errors)
+        width = self.high - self.low
+        gain, low, high = (number(one, width, 2) for one in (self.gain, self.low, self.high))
+        return paragraph(
+            f"Going from {self.start:,.0f} to {rows(self.size)} should take the {name} from about",
+            f"{before} to {after}.",
+            f"That is a gain of {gain} ({self.confidence_level:.0%} interval: {low} to {high}).",
+            f"The chance that it improves at all is {chance(self.probability)}.",
+        )
