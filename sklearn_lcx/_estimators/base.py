@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_scalar, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
@@ -18,6 +18,7 @@ from .._forecast.text import as_html
 from .._measure.dataset import build_router, make_dataset, route_score_params
 from .._measure.engine import Engine
 from .._measure.scoring import Scorer
+from .._measure.several import resolve_scorers
 
 
 def _model_has(method: str) -> Callable[["MeasuringEstimator"], bool]:
@@ -80,7 +81,7 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         self, estimators: Mapping[str, Any], X: Any, y: Any, params: dict[str, Any], scoring: Any
     ) -> Engine:
         """Check the parameters and the data that both estimators have, before any training."""
-        check_scalar(self.refit, "refit", (bool, np.bool_))
+        check_scalar(self.refit, "refit", (bool, np.bool_, str))
         check_scalar(self.verbose, "verbose", Integral, min_val=0)
         check_scalar(self.n_jobs, "n_jobs", (Integral, type(None)))
         if not isinstance(self.random_state, Integral | np.random.RandomState | None):
@@ -89,13 +90,15 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        typical = max(estimators.values(), key=is_classifier)  # some may not tell their kind
-        self._scorer = Scorer.resolve(scoring, self.perfect_score, typical)
         data = make_dataset(self, estimators, X, y, params)
+        scorers = resolve_scorers(scoring, self.perfect_score, self.refit, estimators, data)
+        if isinstance(self.refit, str) and self.refit not in (scorers[0].label, scoring):
+            raise ValueError(f"refit must be True, False or a metric's name, got {self.refit!r}.")
+        self._scorer = scorers[0]
         validate_data(self, data.X, skip_check_array=True)
         for stale in (self._model_attribute, "_metric"):
             self.__dict__.pop(stale, None)
-        engine = Engine(estimators, data, self._scorer, self)
+        engine = Engine(estimators, data, scorers, self)
         engine.warn_of_data()
         self._growth = engine.rows.describe_growth()
         return engine
@@ -122,7 +125,7 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
 
     @available_if(_model_has("fit"))
     def score(self, X: Any, y: Any = None, **params: Any) -> float:
-        """Score the refitted estimator with ``scoring``.
+        """Score the refitted estimator with ``scoring``, or with the primary one of its metrics.
 
         Parameters
         ----------
@@ -138,8 +141,9 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         float
             The score; higher is better.
         """
-        model = self._model
-        return self._scorer.call_scorer(model, X, y, route_score_params(self, params))
+        model, scorer = self._model, self._scorer
+        params = route_score_params(self, params, None if scorer.is_entry else scorer.label)
+        return scorer.call_scorer(model, X, y, params)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Get the routing of metadata to the estimators, the scorer and the splitter.

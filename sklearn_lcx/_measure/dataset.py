@@ -1,7 +1,7 @@
 """The user's data and metadata: routed once, then sliced and never converted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -13,6 +13,8 @@ from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+
+from .scorer_names import split_scoring
 
 
 def _length(value: Any) -> int | None:
@@ -32,9 +34,18 @@ def check_estimator_instance(estimator: Any, parameter: str) -> None:
         raise TypeError(f"{parameter} must be an estimator instance, got {estimator!r}.")
 
 
+def fit_model(model: Any, X: Any, y: Any, params: dict[str, Any]) -> Any:
+    """Fit a model, whose ``fit`` need not take a target if there is none."""
+    model.fit(*((X,) if y is None else (X, y)), **params)
+    return model
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows, with the metadata of each candidate's ``fit``, of the scorer and of the splitter."""
+    """Rows, with the metadata of each candidate's ``fit``, of the scorer and of the splitter.
+
+    Where several metrics were routed metadata, ``metric_params`` has each one's, by its label.
+    """
 
     X: Any
     y: Any
@@ -42,6 +53,12 @@ class Dataset:
     fit_params: Mapping[str, dict[str, Any]]
     score_params: dict[str, Any]
     split_params: dict[str, Any]
+    metric_params: Mapping[Any, dict[str, Any]] = field(default_factory=dict)
+
+    def for_metric(self, label: str | None) -> "Dataset":
+        """The same rows, with the ``score_params`` of one metric."""
+        own = self.metric_params.get(label)
+        return self if own is None else replace(self, score_params=own)
 
     @cached_property
     def groups(self) -> np.ndarray | None:
@@ -86,13 +103,19 @@ class Dataset:
         }
 
 
+def _scorer_prefix(label: str | None) -> str:
+    return "scorer for " if label is None else f"scorer {label!r} for "
+
+
 def build_router(
     owner: Any, estimators: Mapping[str, Any], scoring: Any, cv: Any
 ) -> MetadataRouter:
     """Route metadata as :class:`~sklearn.model_selection.GridSearchCV` does."""
-    # Without ``scoring``, each estimator's own ``score`` has a say in what the scorer is given.
-    names = list(estimators) if scoring is None else [min(estimators)]
-    scorers = {f"scorer {name}": check_scoring(estimators[name], scoring) for name in names}
+    scorers = {}
+    for label, one in split_scoring(scoring).items():
+        # Without a scorer, each estimator's own ``score`` has a say in what it is given.
+        for name in estimators if one is None else [min(estimators)]:
+            scorers[_scorer_prefix(label) + name] = check_scoring(estimators[name], one)
     splitter = GroupKFold() if cv is None or isinstance(cv, Integral) else cv
     return (
         MetadataRouter(owner=type(owner).__name__)
@@ -110,10 +133,10 @@ def build_router(
     )
 
 
-def _score_params(routed: Mapping[str, Any]) -> dict[str, Any]:
+def _score_params(routed: Mapping[str, Any], label: str | None) -> dict[str, Any]:
     """All that any scorer requested: candidates can be compared only if they are scored alike."""
     params: dict[str, Any] = {}
-    for key in filter(lambda key: key.startswith("scorer "), routed):
+    for key in filter(lambda key: key.startswith(_scorer_prefix(label)), routed):
         for name, value in routed[key]["score"].items():
             if params.setdefault(name, value) is not value:
                 raise ValueError(
@@ -123,10 +146,10 @@ def _score_params(routed: Mapping[str, Any]) -> dict[str, Any]:
     return params
 
 
-def route_score_params(owner: Any, params: dict[str, Any]) -> dict[str, Any]:
-    """The metadata that ``owner.score`` hands to its scorer."""
+def route_score_params(owner: Any, params: dict[str, Any], label: str | None) -> dict[str, Any]:
+    """The metadata that ``owner.score`` hands to one of the scorers in its ``scoring``."""
     if params and get_config()["enable_metadata_routing"]:
-        return _score_params(process_routing(owner, "score", **params))
+        return _score_params(process_routing(owner, "score", **params), label)
     return params
 
 
@@ -156,11 +179,13 @@ def make_dataset(
             raise ValueError(f"{name} has {len(params[name]):,} entries for {n_rows:,} rows.")
 
     if params and get_config()["enable_metadata_routing"]:
-        routed = process_routing(owner, "fit", **params)
+        router = build_router(owner, estimators, owner.scoring, owner.cv)
+        routed = process_routing(router, "fit", **params)
         fit_params = {name: dict(routed[f"estimator {name}"]["fit"]) for name in estimators}
-        score_params, split_params = _score_params(routed), routed["splitter"]["split"]
-    else:
-        split_params = {"groups": params.pop("groups")} if "groups" in params else {}
-        score_params = {name: params[name] for name in params.keys() & {"sample_weight"}}
-        fit_params = {name: _weigh_final_step(one, params) for name, one in estimators.items()}
-    return Dataset(X, y, n_rows, fit_params, dict(score_params), dict(split_params))
+        by_metric = {label: _score_params(routed, label) for label in split_scoring(owner.scoring)}
+        score_params, split_params = by_metric.pop(None, {}), dict(routed["splitter"]["split"])
+        return Dataset(X, y, n_rows, fit_params, score_params, split_params, by_metric)
+    split_params = {"groups": params.pop("groups")} if "groups" in params else {}
+    score_params = {name: params[name] for name in params.keys() & {"sample_weight"}}
+    fit_params = {name: _weigh_final_step(one, params) for name, one in estimators.items()}
+    return Dataset(X, y, n_rows, fit_params, score_params, split_params)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -25,7 +25,7 @@ from .refit import Refit
 from .scoring import Scorer
 from .seeding import MAX_SEED, seeded_clone
 from .sharing import StepStore, shared_prefixes
-from .subsampling import Subsampler
+from .subsampling import Assessment, Subsampler
 from .warning_log import record_warnings, warn_again, warn_once_each
 
 
@@ -33,12 +33,21 @@ class Engine:
     """Measures cells of named estimators on one data set.
 
     ``options`` has ``cv``, ``memory``, ``n_jobs``, ``random_state`` and ``verbose``.
+
+    With several ``scorers``, the first is the primary one: ``scorer``, ``rows`` and the scores
+    of a measurement are its own. A method's ``label`` asks for another, and
+    ``Measurement.of_metric`` gives its measurements.
     """
 
     def __init__(
-        self, estimators: Mapping[str, Any], data: Dataset, scorer: Scorer, options: Any
+        self,
+        estimators: Mapping[str, Any],
+        data: Dataset,
+        scorers: Scorer | Sequence[Scorer],
+        options: Any,
     ) -> None:
-        self.estimators, self.data, self.scorer = estimators, data, scorer
+        scorers = [scorers] if isinstance(scorers, Scorer) else scorers
+        self.estimators, self.data = estimators, data
         if any(get_tags(one).input_tags.pairwise for one in estimators.values()):
             data.check_is_kernel()
         self._cache = Cache.open(options.memory, data)
@@ -46,7 +55,7 @@ class Engine:
             self._seed = int(self._cache.data_key[:7], 16)  # a second run must draw the same rows
         else:
             self._seed = int(check_random_state(options.random_state).randint(MAX_SEED // 2))
-        self.rows = Subsampler(data, options.cv, scorer, self._seed)
+        self.rows = Subsampler(data, options.cv, scorers, self._seed)
         self._pool = Pool(data, self._cache, options.n_jobs)
         self.progress = Progress(enabled=bool(options.verbose))
         self._templates: dict[tuple[str, int], Any] = {}
@@ -55,18 +64,20 @@ class Engine:
         self._early_refit: Measurement | None = None
         self.measurements: list[Measurement] = []
         self._filters = list(warnings.filters)
-        if scorer.scoring is not None and scorer.metric is None and data.y is not None:
-            self.scorer = replace(scorer, ideal_score=self._ideal_score())
-        self.scorer.metric_of([])  # raises if the perfect score cannot be found
+        self.scorers = {one.label: self._with_ideal_score(one) for one in scorers}
+        self.scorer = self.scorers[scorers[0].label]
+        self._rows = {label: self.rows.for_scorer(one) for label, one in self.scorers.items()}
         self._keys = None
         if self._cache:
             seeded = {name: self._seeded(name) for name in estimators}
-            probe_rows = partial(self.rows.sample, 0, n_test=self.rows.min_test_rows)
-            self._keys = Keys(self._cache, seeded, data, self.scorer, probe_rows)
+            self._keys = Keys(self._cache, seeded, data, [*self.scorers.values()], self._probe)
+
+    def _probe(self, size: int) -> list[Assessment]:
+        return [rows.assessment(0, size, rows.min_test_rows) for rows in self._rows.values()]
 
     def warn_of_data(self) -> None:
         """Warn of whatever in the data makes scores mean something else than they seem to."""
-        if unscored := self.rows.unscored_classes:
+        if unscored := max(rows.unscored_classes for rows in self._rows.values()):
             warnings.warn(
                 f"The classes {list(unscored)} of y have too few rows to be in every fold. "
                 "Models are trained on them, but they count in no score. Check their labels.",
@@ -139,39 +150,46 @@ class Engine:
             for cell in sorted(group, key=lambda cell: self._prefixes.get(cell.name, ()))
         ]
 
-    def count_test_rows(self, measurements: Sequence[Measurement]) -> int:
+    def count_test_rows(self, measurements: Sequence[Measurement], label: str | None = None) -> int:
         """The number of distinct rows that some measurements were tested on."""
+        rows = self._rows[label or self.scorer.label]
         tested = [
-            self.rows.test_rows(one.cell.repeat, one.cell.size, one.cell.n_test)[: one.n_test]
+            rows.test_rows(one.cell.repeat, one.cell.size, one.cell.n_test)[: one.n_test]
             for one in measurements
         ]
         return len(np.unique(np.concatenate(tested)))
 
-    def baseline_score(self) -> float | None:
+    def baseline_score(self, label: str | None = None) -> float | None:
         """The score of a model that ignores the features, if a named scorer can give one."""
-        if not self.scorer.name or self.data.y is None:
+        label = label or self.scorer.label
+        scorer, data = self.scorers[label], self.data.for_metric(label)
+        if not scorer.name or data.y is None:
             return None
-        size = self.rows.min_test_rows
-        size = 2 * max(size, MIN_TEST_ROWS) if self.scorer.allows_sampling else size
-        rows = np.sort(self.rows.sample(0, size).train)
-        X, y = np.zeros((len(rows), 1)), self.data.take_targets(rows)
-        params = self.data.take_params(self.data.score_params, rows)
-        dummy = DummyClassifier() if self.scorer.classifier else DummyRegressor()
+        size = self._rows[label].min_test_rows
+        size = 2 * max(size, MIN_TEST_ROWS) if scorer.allows_sampling else size
+        rows = np.sort(self._rows[label].sample(0, size).train)
+        X, y = np.zeros((len(rows), 1)), data.take_targets(rows)
+        params = data.take_params(data.score_params, rows)
+        dummy = DummyClassifier() if scorer.classifier else DummyRegressor()
         with record_warnings(), suppress(TypeError, ValueError):  # a target it cannot take
             dummy.fit(X, y, sample_weight=params.get("sample_weight"))
-            return self.scorer.score(dummy, X, y, params)
+            return scorer.score(dummy, X, y, params)
         return None
 
-    def _ideal_score(self) -> float | None:
-        """The best that a custom scorer gives to flawless predictions of a whole test set."""
-        data, scores = self.data, []
-        for repeat in range(min(self.rows.n_splits, MAX_SPLITS)):
-            rows = np.sort(self.rows.test_rows(repeat, 0))
-            with record_warnings(), suppress(Exception):  # it may ask for more than predictions
-                X, y = data.take(rows, DummyRegressor(), rows)
-                params = data.take_params(data.score_params, rows)
-                scores.append(self.scorer.score_ideal(X, y, params))
-        return max(filter(np.isfinite, scores), default=None)
+    def _with_ideal_score(self, scorer: Scorer) -> Scorer:
+        """Add the best that a custom scorer gives to flawless predictions of a whole test set."""
+        data, scores = self.data.for_metric(scorer.label), []
+        if scorer.scoring is not None and scorer.metric is None and data.y is not None:
+            subsampler = self.rows.for_scorer(scorer)
+            for repeat in range(min(self.rows.n_splits, MAX_SPLITS)):
+                rows = np.sort(subsampler.test_rows(repeat, 0))
+                with record_warnings(), suppress(Exception):  # it may need more than predictions
+                    X, y = data.take(rows, DummyRegressor(), rows)
+                    params = data.take_params(data.score_params, rows)
+                    scores.append(scorer.score_ideal(X, y, params))
+            scorer = replace(scorer, ideal_score=max(filter(np.isfinite, scores), default=None))
+        scorer.metric_of([])  # raises if the perfect score cannot be found
+        return scorer
 
     @cached_property
     def _some_targets(self) -> Any:
@@ -185,12 +203,12 @@ class Engine:
         name, size, repeat, n_test = cell
         if (name, repeat) not in self._templates:
             self._templates[name, repeat] = self._seeded(name, repeat)
-        rows = self.rows.sample(repeat, size, n_test)
-        n_test = max(n_test, self.rows.min_test_rows)
-        scoring = n_test, cell.n_test > 0  # a race scores fewer training rows
-        key = self._keys and self._keys.key(name, repeat, rows, scoring)
+        assessments = [rows.assessment(repeat, size, n_test) for rows in self._rows.values()]
+        rows = [(one.rows, one.min_test_rows) for one in assessments]
+        in_race = n_test > 0  # a race scores fewer training rows
+        key = self._keys and self._keys.key(name, repeat, rows, in_race)
         sharing = self._prefixes.get(name, ()), self._store
-        return Job(cell, self._templates[name, repeat], self.scorer, rows, n_test, key, *sharing)
+        return Job(cell, self._templates[name, repeat], assessments, key, *sharing)
 
     def _refit_job(self, name: str, size: int | None = None) -> Refit:
         rows = None if size is None else self.rows.refit_rows(size)
@@ -225,7 +243,11 @@ def describe_failures(measurements: Sequence[Measurement]) -> str:
 
 
 def warn_of_failures(measurements: Sequence[Measurement]) -> None:
-    """One warning for all the cells that were skipped."""
+    """One warning for all the cells that were skipped, and one for each metric that failed."""
     if n_failed := sum(one.failure is not None for one in measurements):
         summary = f"{n_failed} of {len(measurements)} fits failed and were skipped."
         warnings.warn(f"{summary}\n{describe_failures(measurements)}", FitFailedWarning, 3)
+    scored = [one for one in measurements if one.others and not one.failure]
+    for label in scored[0].others if scored else ():
+        if causes := describe_failures([one.others[label] for one in scored]):
+            warnings.warn(f"Some fits have no score for {label!r}.\n{causes}", FitFailedWarning, 3)

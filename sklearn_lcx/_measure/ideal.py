@@ -43,3 +43,8 @@ class IdealClassifier(ClassifierMixin, _Ideal):
         """1 for each row's label, and -1 for the others; one column for two classes."""
         confidence = 2 * self.predict_proba(X) - 1
         return confidence[:, 1] if len(self.classes_) == 2 else confidence
+
+
+def ideal_model(y: Any, *, classifier: bool) -> _Ideal:
+    """A model that predicts ``y``."""
+    return IdealClassifier(y) if classifier else IdealRegressor(y)

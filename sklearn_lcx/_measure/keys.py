@@ -18,13 +18,13 @@ from .measurement import Cell, Measurement
 from .probe import Probe, Report
 from .scoring import Scorer
 from .sources import CORE, Sources
-from .subsampling import Sample
+from .subsampling import Assessment
 
 
 class Keys:
     """The keys of some seeded estimators. Make it before any fit, which could alter their state.
 
-    ``rows`` gives the training and test rows of a probe of some size.
+    ``assessments`` gives those of a probe of some size.
     """
 
     def __init__(
@@ -32,13 +32,13 @@ class Keys:
         cache: Cache,
         estimators: Mapping[str, Any],
         data: Dataset,
-        scorer: Scorer,
-        rows: Callable[[int], Sample],
+        scorers: list[Scorer],
+        assessments: Callable[[int], list[Assessment]],
     ) -> None:
-        self._cache, self._estimators, self._scorer, self._rows = cache, estimators, scorer, rows
+        self._cache, self._estimators, self._assessments = cache, estimators, assessments
         self._keys: dict[str, str] = {}
         self._unchecked: dict[str, tuple[Fingerprint, dict[str, str]]] = {}
-        sources, common = Sources(), (scorer, data.score_params, get_config())
+        sources, common = Sources(), (scorers, data.score_params, data.metric_params, get_config())
         for name, estimator in estimators.items():
             with suppress(Exception):  # what cannot be pickled gets no key
                 # The parameters are there twice, because __getstate__ could leave one out.
@@ -72,7 +72,7 @@ class Keys:
             sizes = {name: mine for name, mine in sizes.items() if mine and name in self._unchecked}
 
     def _probe(self, name: str, size: int) -> Probe:
-        return Probe(Cell(name, size, 0), self._estimators[name], self._scorer, self._rows(size))
+        return Probe(Cell(name, size, 0), self._estimators[name], self._assessments(size))
 
     def _probe_size(self, name: str, *succeeded: int) -> int:
         """The first size at which a probe ever ``succeeded``. With none, a LookupError."""
@@ -82,7 +82,7 @@ class Keys:
         found, modules = self._unchecked[probe.cell.name]
         self._probe_size(probe.cell.name, probe.cell.size)
         inputs = [item for item in found.tallies.items() if item[0] not in report.logs]
-        rows = probe.rows.fit, probe.rows.test
+        rows = [(one.rows.fit, one.rows.test) for one in probe.assessments]
         key = joblib.hash((repr((found.outline, modules, inputs, report.constants)), rows))
         # Rounding before a digest would split some near-equal outcomes. So outcomes are kept,
         # and the first that matches lends its digest.

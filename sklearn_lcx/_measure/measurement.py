@@ -1,7 +1,7 @@
 """What the engine is asked for, and what it answers."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +36,8 @@ class Measurement:
     rows brings, and ``is_constant`` tells that the model gave one answer for all of them.
     Where a block is a group or a stretch of time, ``block_shares`` has each one's share of the
     test rows and ``error`` the test score's shortfall, so that splits can be pooled.
-    Only a refit keeps its ``model``.
+    Only a refit keeps its ``model``. The scores are those of the primary metric, and ``others``
+    has a measurement of the same fit for each further one.
     """
 
     cell: Cell
@@ -54,6 +55,16 @@ class Measurement:
     model: Any = None
     block_shares: np.ndarray | None = None
     error: float = np.nan
+    others: Mapping[Any, "Measurement"] = field(default_factory=dict)
+
+    @property
+    def by_metric(self) -> list["Measurement"]:
+        """Itself, and the ``others``."""
+        return [self, *self.others.values()]
+
+    def of_metric(self, label: str | None) -> "Measurement":
+        """What one metric would have measured alone. A fit that failed, failed for all."""
+        return self.others[label] if label in self.others else replace(self, others={})
 
     @property
     def seconds(self) -> float:

@@ -13,12 +13,11 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from .cache import Cache
-from .dataset import Dataset
+from .dataset import Dataset, fit_model
 from .fingerprint import fingerprint
 from .measurement import Cell, Measurement
-from .scoring import Scorer
 from .sources import Sources
-from .subsampling import Sample
+from .subsampling import Assessment
 from .warning_log import record_warnings
 
 # The number of threads changes the order of sums, and so the last digits of a result.
@@ -116,12 +115,11 @@ class Probe(NamedTuple):
 
     cell: Cell
     estimator: Any
-    scorer: Scorer
-    rows: Sample
+    assessments: list[Assessment]
 
     def run(self, data: Dataset, cache: Cache | None) -> Measurement:
         """Whatever goes wrong is left for the candidate's cells to meet and report."""
-        code, sources = (self.estimator, self.scorer), Sources()
+        code, sources = (self.estimator, [one.scorer for one in self.assessments]), Sources()
         with record_warnings(), suppress(Exception):
             before = fingerprint(code, sources, follow_imports=True).counts
             outcome = Outcome.of(self._outputs(data))
@@ -132,19 +130,22 @@ class Probe(NamedTuple):
         return Measurement(self.cell)
 
     def _outputs(self, data: Dataset) -> list[Any]:
-        model, train, test = clone(self.estimator), self.rows.fit, np.sort(self.rows.test)
+        model, first = clone(self.estimator), self.assessments[0].rows
+        train = first.fit
 
-        def score(judged: Any) -> float:
-            params = data.take_params(data.score_params, test)
-            return self.scorer.score(
-                judged, *data.take(test, model, train), params, self.rows.unscored
-            )
+        def score(judged: Any, assessment: Assessment) -> float:
+            scorer, rows, _ = assessment
+            test = np.sort(rows.test)
+            params = data.take_params(data.for_metric(scorer.label).score_params, test)
+            return scorer.score(judged, *data.take(test, model, train), params, rows.unscored)
 
         params = data.take_params(data.fit_params[self.cell.name], train)
-        model.fit(*data.take(train, model, train), **params)
-        outputs = [score(model), *_responses(model, data.take(test, model, train)[0])]
-        if self.scorer.classifier and callable(self.scorer.scoring):
-            with suppress(Exception):  # guesses make every kind of mistake that has a price
-                guesser = DummyClassifier(strategy="uniform", random_state=0)
-                outputs.append(score(guesser.fit(*data.take(train, model, train))))
+        fit_model(model, *data.take(train, model, train), params)
+        outputs: list[Any] = [score(model, one) for one in self.assessments]
+        outputs += _responses(model, data.take_features(np.sort(first.test), model, train))
+        for one in self.assessments:
+            if one.scorer.classifier and callable(one.scorer.scoring):
+                with suppress(Exception):  # guesses make every kind of mistake that has a price
+                    guesser = DummyClassifier(strategy="uniform", random_state=0)
+                    outputs.append(score(guesser.fit(*data.take(train, model, train)), one))
         return outputs

@@ -9,12 +9,11 @@ from sklearn.utils import get_tags
 class Recorder:
     """Passes for a model, and keeps its ``response`` and the name of the ``method`` behind it.
 
-    ``earlier`` answers, for the first rows of ``y``, are put before the new ones. The model
-    seems not to know the ``unscored`` classes: to predict one is just a mistake.
+    The model seems not to know the ``unscored`` classes: to predict one is just a mistake.
     """
 
-    def __init__(self, model: Any, y: Any, unscored: tuple = (), earlier: Any = None) -> None:
-        self._model, self._y, self._earlier = model, y, earlier
+    def __init__(self, model: Any, y: Any, unscored: tuple = ()) -> None:
+        self._model, self._y = model, y
         self._is_scored: Any = None
         if unscored and (is_hidden := np.isin(model.classes_, unscored)).any():
             self._is_scored = ~is_hidden
@@ -33,8 +32,6 @@ class Recorder:
         def respond(X: Any) -> Any:
             if self.method != name:
                 response = found(X) if self._is_scored is None else self._hide(name, found(X))
-                if self._earlier is not None:
-                    response = np.concatenate([self._earlier, response])
                 self.method, self.response = name, response
             return self.response
 
@@ -43,7 +40,7 @@ class Recorder:
 
     def _hide(self, method: str, response: Any) -> np.ndarray:
         if method == "predict":
-            response, truth = np.ravel(response), np.ravel(self._y)[-len(response) :]
+            response, truth = np.ravel(response), np.ravel(self._y)
             wrong = np.where(truth == self.classes_[0], self.classes_[-1], self.classes_[0])
             return np.where(np.isin(response, self.classes_), response, wrong)
         kept = np.asarray(response)[:, self._is_scored]

@@ -1,13 +1,14 @@
 """Train the chosen estimator for good, here or on a worker."""
 
 import os
+from functools import partial
 from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
 
 from .cache import Cache
-from .dataset import Dataset
+from .dataset import Dataset, fit_model
 from .measurement import Cell, Measurement
 from .warning_log import record_warnings
 
@@ -27,10 +28,7 @@ class Refit(NamedTuple):
             X, y = data.take(self.rows, model, self.rows)
             params = data.take_params(params, self.rows)
 
-        def fit() -> Any:
-            model.fit(X, y, **params)
-            return model
-
+        fit = partial(fit_model, model, X, y, params)
         return cache.get(self.key, fit) if cache else fit()
 
     def run(self, data: Dataset, cache: Cache | None) -> Measurement:

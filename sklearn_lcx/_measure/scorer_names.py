@@ -1,6 +1,7 @@
 """Recognise scikit-learn's own metrics, and tell which of them a sample of rows can estimate."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -23,6 +24,28 @@ _MADE_SCORER = type(metrics.make_scorer(metrics.accuracy_score))
 _OPTIONS = (
     r", (response_method=(\(.*?\)|\[.*?\]|'\w+')|(pos_label|zero_division)=[^,)]*|average=binary)"
 )
+
+
+def split_scoring(scoring: Any) -> dict[Any, Any]:
+    """The user's metrics by name, checked. A lone one is under None."""
+    if isinstance(scoring, list | tuple | set | frozenset):
+        if not all(isinstance(one, str) for one in scoring) or len(set(scoring)) < len(scoring):
+            raise ValueError(
+                f"A list as scoring must hold distinct names, got {scoring!r}. For callables, "
+                "pass a dict by name."
+            )
+        names = scoring if isinstance(scoring, list | tuple) else sorted(scoring)
+        scoring = {name: name for name in names}
+    if not isinstance(scoring, Mapping):
+        scoring = {None: scoring}
+    elif not (scoring and all(isinstance(name, str) for name in scoring)):
+        raise ValueError(f"scoring must have one or more metrics by name, got {scoring!r}.")
+    for one in scoring.values():
+        if isinstance(one, str) and one not in metrics.get_scorer_names():
+            raise ValueError(f"scoring={one!r} is not in sklearn.metrics.get_scorer_names().")
+        if not (one is None or isinstance(one, str) or callable(one)):
+            raise ValueError(f"scoring takes names and callables, got {one!r}.")
+    return dict(scoring)
 
 
 def is_made_scorer(scoring: Any) -> bool:

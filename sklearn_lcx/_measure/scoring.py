@@ -1,25 +1,20 @@
 """Score a fitted model, and find how each row moved the score."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import is_classifier, is_regressor
-from sklearn.metrics import (
-    check_scoring,
-    get_scorer,
-    get_scorer_names,
-    log_loss,
-    make_scorer,
-    r2_score,
-)
+from sklearn.metrics import check_scoring, get_scorer, log_loss, make_scorer, r2_score
 
 from .._forecast.metric import Metric, named_metric, resolve_metric
-from .ideal import IdealClassifier, IdealRegressor
+from .ideal import ideal_model
 from .influence import influence, row_losses
+from .predictor import Predictor
 from .recorder import Recorder
 from .scorer_names import ESTIMABLE, MEANS, is_made_scorer, name_default_scoring, name_scorer
 
@@ -30,6 +25,10 @@ def _accuracy(y: np.ndarray, predicted: np.ndarray, sample_weight: Any = None) -
 
 # A scorer object spends longer on checking its input than many models spend on predicting.
 _DIRECT = {"accuracy": _accuracy, "r2": r2_score}
+
+
+class ScoringError(ValueError):
+    """The scorer cannot be used, at any size."""
 
 
 class Evaluation(NamedTuple):
@@ -43,22 +42,26 @@ class Evaluation(NamedTuple):
 
 @dataclass(frozen=True)
 class Scorer:
-    """A scorer, and the metric that it measures where that is known."""
+    """A scorer, and the metric that it measures where that is known.
+
+    ``label`` is the user's name for it, if it is one of several. With ``is_entry``, the scorer
+    returns a dict, of which that is a key.
+    """
 
     scoring: Any
     metric: Metric | None
     classifier: bool
     ideal_score: float | None = None
+    label: str | None = None
+    is_entry: bool = False
 
     @classmethod
-    def resolve(cls, scoring: Any, perfect_score: float | None, estimator: Any) -> "Scorer":
-        """Check the user's ``scoring``."""
-        if isinstance(scoring, str) and scoring not in get_scorer_names():
-            raise ValueError(f"scoring={scoring!r} is not in sklearn.metrics.get_scorer_names().")
-        if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
-            raise ValueError(f"scoring must be one name or one callable, got {scoring!r}.")
+    def resolve(cls, scoring: Any, perfect_score: float | None, *estimators: Any) -> "Scorer":
+        """The scorer of one metric, for some estimators."""
+        estimator = max(estimators, key=is_classifier)  # some may not tell their kind
         check_scoring(estimator, scoring)
-        scoring = name_default_scoring(estimator) if scoring is None else scoring
+        if scoring is None and len(own := set(map(name_default_scoring, estimators))) == 1:
+            scoring = own.pop()
         metric = named_metric(name := name_scorer(scoring))
         if isinstance(scoring, str) and metric and metric.is_bounded and is_regressor(estimator):
             raise ValueError(
@@ -122,14 +125,10 @@ class Scorer:
         *,
         blocks: np.ndarray | None = None,
         unscored: tuple = (),
-        earlier: np.ndarray | None = None,
     ) -> Evaluation:
-        """Score a model, and find how each block of rows moved the score.
-
-        ``X`` lacks the first rows if their responses are given as ``earlier``.
-        """
+        """Score a model, and find how each block of rows moved the score."""
         # A scorer of the user's own may look at anything, so it gets the model itself.
-        recorder = Recorder(model, y, unscored, earlier)
+        recorder = Recorder(model, y, unscored)
         score = self.score(recorder if self.only_predicts else model, X, y, params)
         if not recorder.method and y is not None and hasattr(model, "predict"):
             recorder.predict(X)
@@ -143,20 +142,34 @@ class Scorer:
 
     def score_ideal(self, X: Any, y: Any, params: dict) -> float:
         """The score of predictions without a mistake."""
-        ideal = IdealClassifier(y) if self.classifier else IdealRegressor(y)
-        return self.call_scorer(ideal, X, y, params)
+        return self.call_scorer(ideal_model(y, classifier=self.classifier), X, y, params)
 
     def call_scorer(self, model: Any, X: Any, y: Any, params: dict) -> float:
-        """The score, from scikit-learn's own scorer."""
+        """The score, from scikit-learn's own scorer or the user's."""
+        call = partial(self.answer, y=y, params=params)
+        if isinstance(model, Predictor) and not self.only_predicts:
+            # All the entries of a dict come from one call.
+            answer = model.ask((self.label,) * (not self.is_entry), X, call)
+        else:
+            answer = call(model, X)
+        if isinstance(answer, Mapping) != self.is_entry:
+            raise ScoringError(
+                f"scoring returned {answer!r}. It must always return a number, or else always a "
+                "dict, of which refit names the primary metric."
+            )
+        return float(answer[self.label] if self.is_entry else answer)
+
+    def answer(self, model: Any, X: Any, y: Any, params: dict) -> Any:
+        """Whatever the scorer returns."""
         scorer = check_scoring(model) if self.scoring is None else get_scorer(self.scoring)
         if self.name == "neg_log_loss" and np.ndim(y) == 1:  # the rows may lack a rare class
             options = {"greater_is_better": False, "response_method": "predict_proba"}
             scorer = make_scorer(log_loss, labels=model.classes_, **options)
         arguments = (model, X) if y is None else (model, X, y)
         try:
-            return float(scorer(*arguments, **params))
+            return scorer(*arguments, **params)
         except TypeError as error:  # a scorer does not tell in public whether it takes weights
             if "sample_weight" not in params or "sample_weight" not in str(error):
                 raise
         warnings.warn("The scorer takes no sample_weight, so scores are unweighted.", stacklevel=2)
-        return float(scorer(*arguments))
+        return scorer(*arguments)

@@ -1,6 +1,6 @@
 """The cross-validation splits from which subsamples are drawn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from numbers import Integral
 from typing import Any
@@ -20,14 +20,15 @@ _MIN_FOLD_ROWS = 30  # for a score that is not a mean over rows, such as R2, to 
 Split = tuple[np.ndarray, np.ndarray]
 
 
-def merge_tiny_folds(cv: Any, data: Dataset, scorer: Scorer) -> Any:
+def merge_tiny_folds(cv: Any, data: Dataset, scorers: Sequence[Scorer]) -> Any:
     """``cv``, or a number of folds in place of many leave-one-out splits, if that is the same."""
-    if type(cv) not in (LeaveOneOut, LeaveOneGroupOut) or not scorer.allows_sampling:
+    if type(cv) not in (LeaveOneOut, LeaveOneGroupOut):
         return cv
     if isinstance(cv, LeaveOneOut) != (data.groups is None):
         return cv  # the mismatch is about to be reported
     is_tiny = data.n_rows < _MIN_FOLD_ROWS * data.n_units
-    return _MERGED_FOLDS if data.n_units > MAX_SPLITS and (scorer.is_mean or is_tiny) else cv
+    is_same = all(one.allows_sampling and (one.is_mean or is_tiny) for one in scorers)
+    return _MERGED_FOLDS if data.n_units > MAX_SPLITS and is_same else cv
 
 
 def is_number_of_folds(cv: Any) -> bool:

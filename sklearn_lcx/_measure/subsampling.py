@@ -1,5 +1,7 @@
 """Which rows each fit trains on and is tested on."""
 
+from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from itertools import starmap
 from typing import Any, NamedTuple
@@ -39,6 +41,14 @@ class Sample(NamedTuple):
     unscored: tuple
 
 
+class Assessment(NamedTuple):
+    """One metric of a cell. ``min_test_rows`` are scored, and more while the score is rough."""
+
+    scorer: Scorer
+    rows: Sample
+    min_test_rows: int
+
+
 def stratified_order(
     units: np.ndarray, strata: np.ndarray, rng: np.random.Generator, *, every_class_first: bool
 ) -> np.ndarray:
@@ -60,31 +70,42 @@ class Subsampler:
     """Nested subsamples of cross-validation splits. Repeats take the splits in turn.
 
     A cell is tested on ``min_test_rows`` or more, if its split has them. ``needs_all_splits``
-    tells that one split alone would mislead.
+    tells that one split alone would mislead. The test rows are for the first of the ``scorers``.
     """
 
-    def __init__(self, data: Dataset, cv: Any, scorer: Scorer, seed: int) -> None:
+    def __init__(self, data: Dataset, cv: Any, scorers: Sequence[Scorer], seed: int) -> None:
         if data.n_rows < _MIN_ROWS:
             raise ValueError(
                 f"A learning curve needs at least {_MIN_ROWS} rows, got n_samples={data.n_rows}."
             )
-        self._data, self._scorer, self._seed = data, scorer, seed
-        self._classes = Classes.of(data, classifier=scorer.classifier)
-        cv = merge_tiny_folds(cv, data, scorer)
+        self._seed, self._classes = seed, Classes.of(data, classifier=scorers[0].classifier)
+        cv = merge_tiny_folds(cv, data, scorers)
         self.splits = make_splits(data, cv, self._classes, seed)
         self._orders: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
-        is_shuffled = is_number_of_folds(cv)
-        self.in_time_order = not is_shuffled and all(starmap(_is_in_time_order, self.splits))
+        self._is_shuffled = is_number_of_folds(cv)
+        self.in_time_order = not self._is_shuffled and all(starmap(_is_in_time_order, self.splits))
         self._groups = None if self.in_time_order else data.groups
         self._is_clustered = self.in_time_order or self._groups is not None
+        self._serve(scorers[0], data)
+
+    def for_scorer(self, scorer: Scorer) -> "Subsampler":
+        """The same training rows, with the test rows that another scorer needs."""
+        twin = copy(self)
+        twin._serve(scorer, self._data)
+        return twin
+
+    def _serve(self, scorer: Scorer, data: Dataset) -> None:
+        self._scorer, self._data = scorer, data.for_metric(scorer.label)
         # In a mean over rows a stray label is just one row. Other scores give it a class's weight.
         is_rare = self._classes.too_rare(min(self.n_splits, DEFAULT_FOLDS))
         self._is_scored = ~is_rare | scorer.is_mean
         self.unscored_classes = tuple(self._classes.labels[~self._is_scored].tolist())
 
         self.min_test_rows, self.needs_all_splits = self._plan_tests()
-        self._lends_rows = is_shuffled and scorer.allows_sampling and not self.needs_all_splits
+        self._lends_rows = (
+            self._is_shuffled and scorer.allows_sampling and not self.needs_all_splits
+        )
 
     def _plan_tests(self) -> tuple[int, bool]:
         """The fewest test rows of a cell, and whether it takes all the splits to judge a size."""
@@ -225,6 +246,11 @@ class Subsampler:
         return Sample(
             np.sort(train), scored, test, blocks, self._is_clustered, self.unscored_classes
         )
+
+    def assessment(self, repeat: int, size: int, n_test: int = 0) -> Assessment:
+        """How to score a cell."""
+        rows = self.sample(repeat, size, n_test)
+        return Assessment(self._scorer, rows, max(n_test, self.min_test_rows))
 
     def refit_rows(self, size: int) -> np.ndarray:
         """A subsample for a model that will not be tested, so it may use the test rows too."""
