@@ -2,6 +2,7 @@
 
 from ._estimators.curve import PowerLawLearningCurve
 from ._estimators.law import PowerLaw, fit_power_law
+from ._estimators.search import PowerLawSearchCV
 from ._estimators.selector import ClassifierSelector, RegressorSelector
 from ._forecast.diagnosis import Diagnosis
 from ._forecast.law import Interval
@@ -18,6 +19,7 @@ __all__ = [
     "PowerLaw",
     "PowerLawDisplay",
     "PowerLawLearningCurve",
+    "PowerLawSearchCV",
     "RaceDisplay",
     "RegressorSelector",
     "RequiredSize",

@@ -103,6 +103,10 @@ def upgrade(state: dict[str, Any]) -> dict[str, Any]:
     state = {name: _plain(value) for name, value in state.items()}
     if race is not None:
         state["_outcome"] = _outcome(race)
+    if "estimators" in state:  # a selector
+        state |= {"n_iter": None, "error_score": np.nan}
+    if "laws" in state:  # the display of a race
+        state["labels"] = None
     if "_scoring" in state:
         state["_scorer"] = scorer = state.pop("_scoring")
         scorer["scoring"] = scorer.pop("scorer")

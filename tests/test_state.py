@@ -78,7 +78,7 @@ def test_the_names_in_format_2(objects):
     metric, coefficients = "metric(name perfect_score kind)", "(asymptote excess exponent)"
     assert (
         names(objects["curve"].__getstate__()["_scorer"])
-        == f"scoring {metric} classifier ideal_score label is_entry"
+        == f"scoring {metric} classifier ideal_score label is_entry is_open_ended"
     )
     assert names(objects["curve"].law_.__getstate__()) == (
         f"_format method observed(sizes train_errors test_errors n_test {metric} "

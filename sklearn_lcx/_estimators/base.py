@@ -1,6 +1,6 @@
-"""What the curve and the selectors share as scikit-learn estimators."""
+"""What the curve, the selectors and the search share as scikit-learn estimators."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from numbers import Integral
 from typing import Any
@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._forecast.metric import Metric
 from .._forecast.text import as_html
-from .._measure.dataset import build_router, make_dataset, route_score_params
+from .._measure.dataset import Dataset, build_router, make_dataset, route_score_params
 from .._measure.engine import Engine
 from .._measure.scoring import Scorer
 from .._measure.several import resolve_scorers
@@ -26,13 +26,15 @@ def _model_has(method: str) -> Callable[["MeasuringEstimator"], bool]:
         if not self.refit:
             raise AttributeError(f"{method} needs refit=True.")
         fitted = getattr(self, self._model_attribute, None)
-        models = self._named_estimators().values() if fitted is None else [fitted]
+        models = self._estimators_to_expect() if fitted is None else [fitted]
         return all(hasattr(model, method) for model in models)
 
     return check
 
 
-def _delegate(method: str, returns: str) -> Any:
+def delegate(method: str, returns: str) -> Any:
+    """A method that the refitted estimator answers, if it has it."""
+
     def call(self: "MeasuringEstimator", X: Any) -> Any:
         return getattr(self._model, method)(X)
 
@@ -68,6 +70,10 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         """The estimators to measure."""
         return self._given_estimators()
 
+    def _estimators_to_expect(self) -> Iterable[Any]:
+        """Before ``fit``, a method is there if all of these have it."""
+        return self._named_estimators().values()
+
     def _estimators_if_valid(self) -> Mapping[str, Any]:
         try:
             return self._given_estimators()
@@ -78,30 +84,45 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         raise NotImplementedError
 
     def _start(
-        self, estimators: Mapping[str, Any], X: Any, y: Any, params: dict[str, Any], scoring: Any
+        self,
+        estimators: Mapping[str, Any],
+        X: Any,
+        y: Any,
+        params: dict[str, Any],
+        scoring: Any,
+        own_params: Mapping[str, dict[str, Any]] | None = None,
+        **engine_options: Any,
     ) -> Engine:
-        """Check the parameters and the data that both estimators have, before any training."""
-        check_scalar(self.refit, "refit", (bool, np.bool_, str))
+        """Check the parameters and the data that all have, before any training."""
         check_scalar(self.verbose, "verbose", Integral, min_val=0)
         check_scalar(self.n_jobs, "n_jobs", (Integral, type(None)))
-        if not isinstance(self.random_state, Integral | np.random.RandomState | None):
-            raise ValueError(f"random_state must be an int or None, got {self.random_state!r}.")
+        self._check_random_state()
         if y is None and get_tags(self).target_tags.required:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        data = make_dataset(self, estimators, X, y, params)
-        scorers = resolve_scorers(scoring, self.perfect_score, self.refit, estimators, data)
-        if isinstance(self.refit, str) and self.refit not in (scorers[0].label, scoring):
-            raise ValueError(f"refit must be True, False or a metric's name, got {self.refit!r}.")
+        data = make_dataset(self, estimators, X, y, params, own_params or {})
+        scorers = self._scorers(scoring, estimators, data)
         self._scorer = scorers[0]
         validate_data(self, data.X, skip_check_array=True)
         for stale in (self._model_attribute, "_metric"):
             self.__dict__.pop(stale, None)
-        engine = Engine(estimators, data, scorers, self)
+        engine = Engine(estimators, data, scorers, self, **engine_options)
         engine.warn_of_data()
         self._growth = engine.rows.describe_growth()
         return engine
+
+    def _check_random_state(self) -> None:
+        if not isinstance(self.random_state, Integral | np.random.RandomState | None):
+            raise ValueError(f"random_state must be an int or None, got {self.random_state!r}.")
+
+    def _scorers(self, scoring: Any, estimators: Mapping[str, Any], data: Dataset) -> list[Scorer]:
+        """A scorer for each metric, the primary one first."""
+        check_scalar(self.refit, "refit", (bool, np.bool_, str))
+        scorers = resolve_scorers(scoring, self.perfect_score, self.refit, estimators, data)
+        if isinstance(self.refit, str) and self.refit not in (scorers[0].label, scoring):
+            raise ValueError(f"refit must be True, False or a metric's name, got {self.refit!r}.")
+        return scorers
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_metric" in vars(self)
@@ -118,10 +139,10 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         """The class labels of the refitted classifier."""
         return self._model.classes_
 
-    predict = _delegate("predict", "The predicted targets.")
-    predict_proba = _delegate("predict_proba", "The probability of each class.")
-    predict_log_proba = _delegate("predict_log_proba", "The log probability of each class.")
-    decision_function = _delegate("decision_function", "The confidence in each class.")
+    predict = delegate("predict", "The predicted targets.")
+    predict_proba = delegate("predict_proba", "The probability of each class.")
+    predict_log_proba = delegate("predict_log_proba", "The log probability of each class.")
+    decision_function = delegate("decision_function", "The confidence in each class.")
 
     @available_if(_model_has("fit"))
     def score(self, X: Any, y: Any = None, **params: Any) -> float:

@@ -29,18 +29,38 @@ class Scheduler:
         """Race, and refit the winner. Return the model, if any, and the rows that it saw."""
         race, engine = self._race, self._engine
         while True:
-            while (cells := race.plan()) or self._time_winner():
-                (self._measure if np.isinf(self._budget) else self._measure_in_time)(cells)
-            if not race.scored.size:
-                failures = describe_failures(engine.measurements)
-                raise MeasurementError(f"Every candidate failed.\n{failures}")
+            self.race()
             try:
-                return self._refit_winner() if self._refit else (None, 0)
+                return self.refit(race.winner) if self._refit else (None, 0)
             except Exception as error:  # the next best is better than nothing
+                if engine.keeps_exceptions:
+                    raise
                 cell = Cell(race.names[race.winner], race.costs.n_rows, 0)
                 failure = Measurement(cell, failure=describe_exception(error), is_fatal=True)
                 engine.measurements.append(failure)
                 race.record([failure])
+
+    def race(self) -> None:
+        """Measure until no fit is worth its cost, or the time is up."""
+        race = self._race
+        while (cells := race.plan()) or self._time_winner():
+            (self._measure if np.isinf(self._budget) else self._measure_in_time)(cells)
+        self._raise_failures(is_over=True)
+        if not race.scored.size:
+            failures = describe_failures(self._engine.measurements)
+            raise MeasurementError(f"Every candidate failed.\n{failures}")
+
+    def _raise_failures(self, *, is_over: bool = False) -> None:
+        """If asked to, raise a failure that no fit on more rows can excuse."""
+        if not self._engine.keeps_exceptions:
+            return
+        for mine in self._race.history.measurements:
+            largest = max(one.cell.size for one in mine) if is_over and mine else self._top
+            for one in (one for measured in mine for one in measured.by_metric):
+                if one.failure and (one.is_fatal or one.cell.size >= largest):
+                    error = one.exception or MeasurementError(one.failure)
+                    error.add_note(f"It came from {one.cell.name}, on {one.cell.size:,} rows.")
+                    raise error
 
     def _seconds_left(self) -> float:
         return self._deadline - time.perf_counter()
@@ -67,6 +87,7 @@ class Scheduler:
         self._limit_refit()
         race.unsettled[:] = False  # the forecasts of time have changed
         race.record(measured)
+        self._raise_failures()
 
     def _limit_refit(self) -> None:
         if self._refit:
@@ -116,12 +137,14 @@ class Scheduler:
             race.unsettled[:] = False
         return has_time
 
-    def _refit_winner(self) -> tuple[Any, int]:
-        race, costs = self._race, self._race.costs
-        name = race.names[race.winner]
-        if costs.affordable_size(race.winner, _MARGIN * costs.refit_limit) == costs.n_rows:
+    def refit(self, candidate: int) -> tuple[Any, int]:
+        """Train a candidate on all the rows, or on as many as there is time for."""
+        costs, name = self._race.costs, self._race.names[candidate]
+        is_timed = candidate in self._race.scored
+        limit = _MARGIN * costs.refit_limit
+        if not is_timed or costs.affordable_size(candidate, limit) == costs.n_rows:
             return self._engine.refit(name), costs.n_rows
-        size = costs.affordable_size(race.winner, costs.refit_limit)
+        size = costs.affordable_size(candidate, costs.refit_limit)
         warnings.warn(
             f"time_budget left too little time to refit {name} on all {costs.n_rows:,} rows, "
             f"so best_estimator_ was trained on {size:,}.",

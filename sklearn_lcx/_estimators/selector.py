@@ -1,29 +1,19 @@
 """Choose among estimators by racing their learning curves."""
 
-import time
-from collections.abc import Callable, Mapping
-from copy import deepcopy
+from collections.abc import Callable, Collection, Mapping
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_scalar, get_tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, get_tags
 
-from .._forecast.law import Forecast
-from .._measure.engine import warn_of_failures
-from .._plot.race import RaceDisplay
-from .._plot.table import format_standings
-from .._race.costs import Costs
-from .._race.history import History
+from .._measure.engine import Engine
+from .._plot.labels import Candidate
 from .._race.race import Race
-from .._race.schedule import make_schedule
-from .._race.standings import Outcome, conclude, standings
 from .._state import stored
-from .base import MeasuringEstimator
-from .grid import check_named, expand
-from .law import PowerLaw, as_power_law
-from .scheduler import Scheduler
+from .cv_results import score_columns
+from .grid import Setting, check_named, expand_named
+from .racing import RacingEstimator
 
 _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on subsamples.
 
@@ -39,13 +29,18 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
         the rows passed to ``fit``, or a number of rows. Use ``"full"`` if no more data is
         coming.
     param_grid : dict or list of dicts, default=None
-        Lists of values by ``name__parameter``. Each setting becomes a candidate.
-    scoring : str or callable, default=None
-        A scikit-learn scorer; by default ``"{scoring}"``.
-    perfect_score : float, default=None
-        The score of a model that makes no mistake. By default a callable ``scoring`` is shown
-        flawless predictions to find it. If it needs more than predictions, it is taken to have 0
-        if its scores are all negative, and otherwise 1.
+        Lists of values, or SciPy distributions, by ``name__parameter``. Each setting becomes a
+        candidate.
+    n_iter : int, default=None
+        The settings to draw at random for each estimator. By default every combination of its
+        lists is tried, or 10 settings if it has a distribution.
+    scoring : str, callable, list or dict, default=None
+        A scikit-learn scorer; by default ``"{scoring}"``. Several metrics are measured on the
+        same fits. The one that ``refit`` names, or else the first, decides the race.
+    perfect_score : float or dict, default=None
+        The score of a model that makes no mistake; by name for several metrics. By default a
+        callable ``scoring`` is shown flawless predictions to find it. If it needs more than
+        predictions, it is taken to have 0 if its scores are all negative, and otherwise 1.
     cv : int, cross-validation splitter or iterable of splits, default=None
         As in :class:`PowerLawLearningCurve`.
     tol : float, default=None
@@ -59,8 +54,12 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
     time_budget : float, default=None
         Seconds for the race and the refit. No fit starts that is forecast to overrun. If the
         winner cannot be refitted on all the rows in time, it gets fewer, with a warning.
-    refit : bool, default=True
-        Whether to train the winner on all the rows, so that the selector can predict.
+    refit : bool or str, default=True
+        Whether to train the winner on all the rows, so that the selector can predict. The name
+        of a metric does so too, and makes that metric decide.
+    error_score : "raise" or float, default=numpy.nan
+        The score to report for a candidate that fails, which ranks last in any case. ``"raise"``
+        raises its error, unless it failed only on a small subsample and did well on a larger one.
     memory : str, path or joblib.Memory, default=None
         Where to keep finished fits, so that a second run does not repeat them.
     n_jobs : int, default=None
@@ -68,7 +67,7 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
     random_state : int, RandomState instance or None, default=None
         Seeds the splits, the subsamples and any candidate that has no seed of its own.
     verbose : int, default=0
-        1 shows a progress bar.
+        1 shows a progress bar, and 2 also prints each fit.
 
     Attributes
     ----------
@@ -83,6 +82,8 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
         The refitted winner, with ``refit=True``.
     refit_size_ : int
         The rows that it was trained on.
+    refit_time_ : float
+        The seconds that this took.
     results_ : dict of ndarray
         One row for each candidate, the winner first, ready for a DataFrame. The columns are
         described in :ref:`results`.
@@ -114,13 +115,10 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
     """
 
 
-class _Selector(MeasuringEstimator):
-    """The race, for any kind of estimator."""
+class _Selector(RacingEstimator):
+    """A race between named estimators of one kind."""
 
-    _model_attribute = "best_estimator_"
     _kind: str
-    _default_scoring: str
-    _outcome: Outcome
 
     def __init__(
         self,
@@ -128,13 +126,15 @@ class _Selector(MeasuringEstimator):
         *,
         target_size: float | str = np.inf,
         param_grid: Mapping | list[Mapping] | None = None,
-        scoring: str | Callable | None = None,
-        perfect_score: float | None = None,
+        n_iter: int | None = None,
+        scoring: str | Callable | Collection | None = None,
+        perfect_score: float | Mapping[str, float] | None = None,
         cv: Any = None,
         tol: float | None = None,
         cost: str = "rows",
         time_budget: float | None = None,
-        refit: bool = True,
+        refit: bool | str = True,
+        error_score: float | str = np.nan,
         memory: Any = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -143,6 +143,7 @@ class _Selector(MeasuringEstimator):
         self.estimators = estimators
         self.target_size = target_size
         self.param_grid = param_grid
+        self.n_iter = n_iter
         self.scoring = scoring
         self.perfect_score = perfect_score
         self.cv = cv
@@ -150,6 +151,7 @@ class _Selector(MeasuringEstimator):
         self.cost = cost
         self.time_budget = time_budget
         self.refit = refit
+        self.error_score = error_score
         self.memory = memory
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -158,9 +160,13 @@ class _Selector(MeasuringEstimator):
     def _given_estimators(self) -> dict[str, Any]:
         return check_named(self.estimators, reserved=super().get_params(deep=False))
 
-    def _named_estimators(self) -> Mapping[str, Any]:
-        settings = expand(self._given_estimators(), self.param_grid)
-        return {name: setting.estimator for name, setting in settings.items()}
+    def _settings(self, random_state: Any) -> dict[str, Setting]:
+        return expand_named(self._given_estimators(), self.param_grid, self.n_iter, random_state)
+
+    def _candidate(self, name: str) -> Candidate:
+        params = self._grid_params[name]
+        family = next((key.partition("__")[0] for key in params), name)
+        return Candidate(family, {key.partition("__")[2]: params[key] for key in params})
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Get the parameters.
@@ -201,139 +207,38 @@ class _Selector(MeasuringEstimator):
         return super().set_params(**params)
 
     def _check_parameters(self) -> None:
-        if self.cost not in ("rows", "time"):
-            raise ValueError(f'cost must be "rows" or "time", got {self.cost!r}.')
-        if self.tol is not None and not 0 <= check_scalar(self.tol, "tol", Real) < np.inf:
-            raise ValueError(f"tol must be a finite number, 0 or more, got {self.tol!r}.")
-        budget = self.time_budget
-        if budget is not None and not check_scalar(budget, "time_budget", Real) > 0:
-            raise ValueError(f"time_budget must be a positive number of seconds, got {budget!r}.")
+        super()._check_parameters()
         for name, estimator in self._given_estimators().items():
             if (found := get_tags(estimator).estimator_type) not in (self._kind, None):
                 raise ValueError(f"estimators must be {self._kind}s, but {name!r} is a {found}.")
-        _resolve_size(self.target_size, 1, "target_size")
 
-    def fit(self, X: Any, y: Any, **params: Any) -> Self:
-        """Race the candidates, and refit the winner.
+    def _split_fit_params(
+        self, settings: Mapping[str, Setting], params: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+        named = self._given_estimators()
+        common, own = dict(params), {family: dict[str, Any]() for family in named}
+        for key in params:
+            family, _, parameter = key.partition("__")
+            # What names a step of every candidate is for that step, whatever else has its name.
+            is_step = all(family in getattr(one, "named_steps", ()) for one in named.values())
+            if parameter and family in named and not is_step:
+                own[family][parameter] = common.pop(key)
+        return common, {name: own[setting.family] for name, setting in settings.items()}
 
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            The rows, in any form that the candidates take.
-        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
-            Their targets.
-        **params : dict
-            ``groups`` for the splits, ``sample_weight`` for fitting and scoring, and anything
-            else for the candidates' ``fit``. With metadata routing on, they go where requested.
-
-        Returns
-        -------
-        self : object
-            The fitted selector.
-        """
-        start = time.perf_counter()
-        self._check_parameters()
-        settings = expand(self._given_estimators(), self.param_grid)
-        estimators = {name: setting.estimator for name, setting in settings.items()}
-        scoring = self._default_scoring if self.scoring is None else self.scoring
-        engine = self._start(estimators, X, y, params, scoring)
-
-        rows, n_rows = engine.rows, engine.data.n_rows
-        target = _resolve_size(self.target_size, n_rows, "target_size")
-        capacities = [rows.capacity(split) for split in range(rows.n_splits)]
-        top = int(min(rows.common_capacity(), target))
-        rungs = make_schedule(
-            n_rows,
-            top,
-            rows.smallest_size,
-            capacities,
-            min_test_rows=rows.min_test_rows,
-            all_splits=rows.needs_all_splits,
-            reach_top=rows.in_time_order,
-        )
-        history = History(len(estimators), rungs)
-        costs = Costs(history, n_rows, timed=self.cost == "time")
-        race = Race(sorted(estimators), history, costs, engine.scorer.metric_of, target, self.tol)
-        deadline = start + (self.time_budget or np.inf)
-        scheduler = Scheduler(race, engine, refit=self.refit, deadline=deadline)
-        with engine.running():
-            model, self.refit_size_ = scheduler.run()
-        if self.refit:
-            self.best_estimator_ = model
-
-        self._grid_params = {name: setting.params for name, setting in settings.items()}
-        self._outcome, laws = conclude(race)
-        self.results_, laws = self._standings(laws, target)
-        self.laws_: dict[str, PowerLaw] = {name: as_power_law(law) for name, law in laws.items()}
-        names, statuses = self.results_["name"], self.results_["status"]
-        self.best_name_, self.best_params_ = names[0], self._grid_params[names[0]]
-        self.best_score_ = float(laws[names[0]].predict_score(self.refit_size_ or n_rows))
-        self.ties_, self.unsettled_ = (names[statuses == s].tolist() for s in ("tied", "unsettled"))
-        folds = sum(5 * costs.seconds(one, 0.8 * n_rows, 0.2 * n_rows) for one in race.scored)
-        refit = self.refit * costs.seconds(race.winner, n_rows)
-        self.grid_search_seconds_ = folds / engine.n_workers + refit
-        self._metric = race.metric
-        self.seconds_ = time.perf_counter() - start
-        warn_of_failures(engine.measurements)
-        return self
-
-    def _standings(self, laws: Mapping[str, Forecast], size: float) -> tuple[dict, dict]:
-        table, laws = standings(self._outcome, laws, size)
-        return table | {"params": np.array([self._grid_params[n] for n in table["name"]])}, laws
-
-    def rank_at(self, size: float | str) -> dict[str, np.ndarray]:
-        """Rank the candidates at another size, from the measurements already made.
-
-        Parameters
-        ----------
-        size : float or "full"
-            The training size, as in ``target_size``.
-
-        Returns
-        -------
-        dict of ndarray
-            A table like ``results_``. Candidates that stopped early have wide intervals.
-        """
-        check_is_fitted(self)
-        size = _resolve_size(size, self._outcome.posterior.n_rows, "size")
-        if size == self._outcome.target:
-            return deepcopy(self.results_)
-        return self._standings(self.laws_, size)[0]
-
-    def crossing_size(self, first: str, second: str) -> float:
-        """Find the training size at which two candidates change places for the last time.
-
-        Parameters
-        ----------
-        first, second : str
-            Their names.
-
-        Returns
-        -------
-        float
-            The number of rows; NaN if their laws do not cross.
-        """
-        check_is_fitted(self)
-        if unknown := {first, second} - self.laws_.keys():
-            raise ValueError(f"{unknown.pop()!r} is not among the measured {list(self.laws_)}.")
-        return self.laws_[first].crossing_size(self.laws_[second])
-
-    def plot(self, *, ax: Any = None) -> RaceDisplay:
-        """Draw every candidate's curve, where it stopped, the crossings and the winner.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw. By default, a new figure.
-
-        Returns
-        -------
-        RaceDisplay
-            The figure, the axes and the artists.
-        """
-        check_is_fitted(self)
-        target, n_rows = self._outcome.target, self._outcome.posterior.n_rows
-        return RaceDisplay(self.laws_, 16 * n_rows if np.isinf(target) else target).plot(ax=ax)
+    def _report(self, race: Race, engine: Engine) -> None:
+        results = self.results_
+        self.best_name_ = name = results["name"][0]
+        self.best_params_ = self._grid_params[name]
+        size = self.refit_size_ or engine.data.n_rows
+        self.best_score_ = float(self.laws_[name].predict_score(size))
+        if isinstance(self.error_score, Real):
+            has_failed = results["status"] == "failed"
+            results["measured_error"][has_failed] = race.metric.flip(float(self.error_score))
+        if engine.scorer.label is not None:
+            order = [race.index[name] for name in results["name"]]
+            for key, column in score_columns(race, engine, results, self.error_score).items():
+                if key.startswith(("mean_", "measured_")):
+                    results[key] = column[order]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -347,26 +252,6 @@ class _Selector(MeasuringEstimator):
     def _get_params_html(self, deep: bool = False, **options: Any) -> Any:
         # scikit-learn's notebook table would read the candidates' names as patterns and markup.
         return super()._get_params_html(deep=False, **options)
-
-    def _summary(self) -> str:
-        size = self.refit_size_ or self._outcome.posterior.n_rows
-        score = self.laws_[self.best_name_].predict_score(size)
-        return (
-            f"Chose {self.best_name_} in {self.seconds_:,.1f} s "
-            f"(5-fold grid search: about {self.grid_search_seconds_:,.1f} s)\n"
-            f"Trained on {size:,} rows, its expected {self._metric.name} is {score:.3g}.\n"
-            + format_standings(self.results_, self._outcome.target)
-        )
-
-
-def _resolve_size(size: Any, n_rows: int, parameter: str) -> float:
-    if isinstance(size, str) and size == "full":
-        return n_rows
-    if isinstance(size, bool) or not (isinstance(size, int | float | np.number) and size > 1):
-        raise ValueError(
-            f'{parameter} must be "full", numpy.inf or a number of rows, got {size!r}.'
-        )
-    return float(size)
 
 
 @stored

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 from joblib import parallel_config
 from joblib.parallel import get_active_backend
@@ -38,6 +39,7 @@ class Job(NamedTuple):
     key: Any
     prefix: Prefix
     store: StepStore
+    keeps_exception: bool
 
     def run(self, data: Dataset, cache: Cache | None) -> Measurement:
         """Measure the cell. A failure is a result like any other."""
@@ -132,18 +134,27 @@ def _measure(job: Job, data: Dataset) -> Measurement:
 
 def _failure(job: Job, error: Exception) -> Measurement:
     is_fatal = _is_invalid_parameter(error) or isinstance(error, ScoringError)
-    return Measurement(job.cell, failure=describe_exception(error), is_fatal=is_fatal)
+    failure = Measurement(job.cell, failure=describe_exception(error), is_fatal=is_fatal)
+    if job.keeps_exception:
+        with suppress(Exception):  # one that cannot travel would break the pool
+            cloudpickle.loads(cloudpickle.dumps(_original(error)))
+            return replace(failure, exception=_original(error))
+    return failure
 
 
 def _is_invalid_parameter(error: BaseException | None) -> bool:
     return type(error).__name__ == "InvalidParameterError"  # its class is private
 
 
+def _original(error: Any) -> Any:
+    """``learning_curve`` claims a bad parameter as its own, and keeps the original as the cause."""
+    is_claimed = _is_invalid_parameter(error) and _is_invalid_parameter(error.__cause__)
+    return error.__cause__ if is_claimed else error
+
+
 def describe_exception(error: BaseException) -> str:
     """An exception as one message."""
-    # learning_curve claims a bad parameter as its own, and keeps the original as the cause.
-    if _is_invalid_parameter(error) and _is_invalid_parameter(error.__cause__):
-        error = error.__cause__ or error
+    error = _original(error)
     return f"{type(error).__name__}: {error}"
 
 

@@ -163,9 +163,17 @@ def _weigh_final_step(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
 
 
 def make_dataset(
-    owner: Any, estimators: Mapping[str, Any], X: Any, y: Any, params: dict[str, Any]
+    owner: Any,
+    estimators: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    params: dict[str, Any],
+    own_params: Mapping[str, dict[str, Any]],
 ) -> Dataset:
-    """Check that everything has one entry a row, and route the metadata of ``owner.fit``."""
+    """Check that everything has one entry a row, and route the metadata of ``owner.fit``.
+
+    ``own_params`` go straight to the ``fit`` of the estimator under whose name they are.
+    """
     X, y = indexable(X, y)
     X, y = (np.asarray(a) if a is not None and _length(a) is None else a for a in (X, y))
     n_rows = _length(X)
@@ -178,14 +186,20 @@ def make_dataset(
         if len(params[name]) != n_rows:
             raise ValueError(f"{name} has {len(params[name]):,} entries for {n_rows:,} rows.")
 
-    if params and get_config()["enable_metadata_routing"]:
+    if (params or any(own_params.values())) and get_config()["enable_metadata_routing"]:
         router = build_router(owner, estimators, owner.scoring, owner.cv)
         routed = process_routing(router, "fit", **params)
-        fit_params = {name: dict(routed[f"estimator {name}"]["fit"]) for name in estimators}
+        fit_params = {
+            name: {**routed[f"estimator {name}"]["fit"], **own_params.get(name, {})}
+            for name in estimators
+        }
         by_metric = {label: _score_params(routed, label) for label in split_scoring(owner.scoring)}
         score_params, split_params = by_metric.pop(None, {}), dict(routed["splitter"]["split"])
         return Dataset(X, y, n_rows, fit_params, score_params, split_params, by_metric)
     split_params = {"groups": params.pop("groups")} if "groups" in params else {}
     score_params = {name: params[name] for name in params.keys() & {"sample_weight"}}
-    fit_params = {name: _weigh_final_step(one, params) for name, one in estimators.items()}
+    fit_params = {
+        name: _weigh_final_step(one, params | own_params.get(name, {}))
+        for name, one in estimators.items()
+    }
     return Dataset(X, y, n_rows, fit_params, score_params, split_params)

@@ -1,5 +1,6 @@
-"""The measuring engine that the curve and the selectors share."""
+"""The measuring engine that the curve, the selectors and the search share."""
 
+import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -33,6 +34,8 @@ class Engine:
     """Measures cells of named estimators on one data set.
 
     ``options`` has ``cv``, ``memory``, ``n_jobs``, ``random_state`` and ``verbose``.
+    ``default_seed`` stands in for a ``random_state`` of None. See ``Subsampler`` for
+    ``exact_folds``, and ``Measurement`` for ``keep_exceptions``.
 
     With several ``scorers``, the first is the primary one: ``scorer``, ``rows`` and the scores
     of a measurement are its own. A method's ``label`` asks for another, and
@@ -45,23 +48,30 @@ class Engine:
         data: Dataset,
         scorers: Scorer | Sequence[Scorer],
         options: Any,
+        *,
+        default_seed: int | None = None,
+        exact_folds: bool = False,
+        keep_exceptions: bool = False,
+        pre_dispatch: int | str = "2*n_jobs",
     ) -> None:
         scorers = [scorers] if isinstance(scorers, Scorer) else scorers
-        self.estimators, self.data = estimators, data
+        self.estimators, self.data, self.keeps_exceptions = estimators, data, keep_exceptions
         if any(get_tags(one).input_tags.pairwise for one in estimators.values()):
             data.check_is_kernel()
         self._cache = Cache.open(options.memory, data)
-        if self._cache and options.random_state is None:
+        random_state = default_seed if options.random_state is None else options.random_state
+        if self._cache and random_state is None:
             self._seed = int(self._cache.data_key[:7], 16)  # a second run must draw the same rows
         else:
-            self._seed = int(check_random_state(options.random_state).randint(MAX_SEED // 2))
-        self.rows = Subsampler(data, options.cv, scorers, self._seed)
-        self._pool = Pool(data, self._cache, options.n_jobs)
-        self.progress = Progress(enabled=bool(options.verbose))
+            self._seed = int(check_random_state(random_state).randint(MAX_SEED // 2))
+        self.rows = Subsampler(data, options.cv, scorers, self._seed, exact_folds=exact_folds)
+        self._pool = Pool(data, self._cache, options.n_jobs, pre_dispatch)
+        self.progress = Progress(options.verbose)
         self._templates: dict[tuple[str, int], Any] = {}
         self._prefixes = shared_prefixes(estimators, data.fit_params)
         self._store = StepStore()
         self._early_refit: Measurement | None = None
+        self.refit_seconds = 0.0
         self.measurements: list[Measurement] = []
         self._filters = list(warnings.filters)
         self.scorers = {one.label: self._with_ideal_score(one) for one in scorers}
@@ -125,7 +135,7 @@ class Engine:
             if measurement.cell in costs:
                 done[measurement.cell] = measurement = self._apply_filters(measurement)
                 self.measurements.append(measurement)
-                self.progress.advance(costs[measurement.cell])
+                self.progress.advance(costs[measurement.cell], measurement)
             else:
                 self._early_refit = measurement
         return [done[cell] for cell in sorted(done)]
@@ -134,8 +144,13 @@ class Engine:
         """A warning that the user has made an error fails its fit, wherever that ran."""
         for caught in measurement.warnings:
             if caught.is_error(self._filters):
-                failure = describe_exception(caught.as_warning())
-                return Measurement(measurement.cell, fit_time=measurement.seconds, failure=failure)
+                error = caught.as_warning()
+                return Measurement(
+                    measurement.cell,
+                    fit_time=measurement.seconds,
+                    failure=describe_exception(error),
+                    exception=error,
+                )
         return measurement
 
     def _in_order(self, costs: Mapping[Cell, float]) -> list[Cell]:
@@ -208,7 +223,9 @@ class Engine:
         in_race = n_test > 0  # a race scores fewer training rows
         key = self._keys and self._keys.key(name, repeat, rows, in_race)
         sharing = self._prefixes.get(name, ()), self._store
-        return Job(cell, self._templates[name, repeat], assessments, key, *sharing)
+        return Job(
+            cell, self._templates[name, repeat], assessments, key, *sharing, self.keeps_exceptions
+        )
 
     def _refit_job(self, name: str, size: int | None = None) -> Refit:
         rows = None if size is None else self.rows.refit_rows(size)
@@ -223,10 +240,14 @@ class Engine:
             or early.cell != job.cell
             or not (early.failure or early.model is not None)
         ):
-            return job.fit(self.data, self._cache)
+            start = time.perf_counter()
+            model = job.fit(self.data, self._cache)
+            self.refit_seconds = time.perf_counter() - start
+            return model
         if early.failure:  # it killed its worker, and would kill this process too
             raise RuntimeError(early.failure)
         warn_again(early.warnings)
+        self.refit_seconds = early.fit_time
         return early.model
 
 

@@ -37,7 +37,8 @@ class Measurement:
     Where a block is a group or a stretch of time, ``block_shares`` has each one's share of the
     test rows and ``error`` the test score's shortfall, so that splits can be pooled.
     Only a refit keeps its ``model``. The scores are those of the primary metric, and ``others``
-    has a measurement of the same fit for each further one.
+    has a measurement of the same fit for each further one. A fit's failure has its
+    ``exception`` only if that was asked for, and can be pickled.
     """
 
     cell: Cell
@@ -55,6 +56,7 @@ class Measurement:
     model: Any = None
     block_shares: np.ndarray | None = None
     error: float = np.nan
+    exception: Exception | None = None
     others: Mapping[Any, "Measurement"] = field(default_factory=dict)
 
     @property

@@ -59,19 +59,23 @@ def _receive(token: UUID, parts: list[Any]) -> Any:
 class Pool(ExitStack):
     """Workers that stay up, and keep the data, from one batch of jobs to the next."""
 
-    def __init__(self, data: Dataset, cache: Cache | None, n_jobs: int | None) -> None:
+    def __init__(
+        self, data: Dataset, cache: Cache | None, n_jobs: int | None, pre_dispatch: int | str
+    ) -> None:
         super().__init__()
         self._data, self._cache = data, cache
         backend, _ = get_active_backend()
         self._client = dask_client()
         self._uses_loky = isinstance(backend, LokyBackend)
-        self._n_jobs = n_jobs
+        self._n_jobs, self._pre_dispatch = n_jobs, pre_dispatch
         self._return_as = "generator_unordered" if backend.supports_return_generator else "list"
         self._parallel: Any = None
         self.n_workers = effective_n_jobs(n_jobs)
 
     def _start(self) -> None:
-        parallel = Parallel(self._n_jobs, return_as=self._return_as, batch_size=1)
+        parallel = Parallel(
+            self._n_jobs, return_as=self._return_as, batch_size=1, pre_dispatch=self._pre_dispatch
+        )
         self._parallel = self.enter_context(parallel)
         self._shared = self._data
         if self._client and self.n_workers > 1:  # with one thread, joblib runs the jobs here

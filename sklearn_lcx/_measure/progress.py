@@ -3,12 +3,15 @@
 import sys
 from typing import Self
 
+from .measurement import Measurement
+
 
 class Progress:
-    """Shows the share of the expected cost that is done, if ``enabled``."""
+    """Shows the share of the expected cost that is done. Beyond ``verbose=1``, also each fit."""
 
-    def __init__(self, enabled: bool) -> None:
-        self.enabled = enabled and sys.stderr is not None  # a windowed program has none
+    def __init__(self, verbose: int) -> None:
+        self.enabled = verbose > 0 and sys.stderr is not None  # a windowed program has none
+        self._prints_fits = verbose > 1 and sys.stdout is not None
         self._done = self._total = 0.0
         self._n_fits = 0
 
@@ -31,10 +34,14 @@ class Progress:
         """Set the cost that is still to come."""
         self._total = self._done + cost
 
-    def advance(self, cost: float) -> None:
+    def advance(self, cost: float, fit: Measurement) -> None:
         """Count one finished fit."""
         self._done += cost
         self._n_fits += 1
         if self.enabled:
+            if self._prints_fits:
+                outcome = fit.failure or f"score {fit.test_score:g}"
+                name, size, *_ = fit.cell
+                self._bar.write(f"{name}, on {size:,} rows: {outcome} ({fit.seconds:.1f} s)")
             self._bar.set_postfix_str(f"{self._n_fits} fits", refresh=False)
             self._bar.update(max(min(self._done / self._total, 0.99) - self._bar.n, 0))

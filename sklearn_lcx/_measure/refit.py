@@ -1,6 +1,7 @@
 """Train the chosen estimator for good, here or on a worker."""
 
 import os
+import time
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -33,10 +34,12 @@ class Refit(NamedTuple):
 
     def run(self, data: Dataset, cache: Cache | None) -> Measurement:
         """Fit on a worker. Whatever goes wrong is left for the caller's own fit to meet."""
+        start = time.perf_counter()
         try:
             with record_warnings() as caught, open(os.devnull, "wb") as nowhere:
                 model = self.fit(data, cache)
+                seconds = time.perf_counter() - start
                 cloudpickle.dump(model, nowhere)  # one that cannot travel would break the pool
         except Exception:
             return Measurement(self.cell)
-        return Measurement(self.cell, warnings=tuple(caught), model=model)
+        return Measurement(self.cell, fit_time=seconds, warnings=tuple(caught), model=model)

@@ -45,7 +45,8 @@ class Scorer:
     """A scorer, and the metric that it measures where that is known.
 
     ``label`` is the user's name for it, if it is one of several. With ``is_entry``, the scorer
-    returns a dict, of which that is a key.
+    returns a dict, of which that is a key. With ``is_open_ended``, it need not have a perfect
+    score.
     """
 
     scoring: Any
@@ -54,6 +55,7 @@ class Scorer:
     ideal_score: float | None = None
     label: str | None = None
     is_entry: bool = False
+    is_open_ended: bool = False
 
     @classmethod
     def resolve(cls, scoring: Any, perfect_score: float | None, *estimators: Any) -> "Scorer":
@@ -74,9 +76,17 @@ class Scorer:
 
     def metric_of(self, scores: Any) -> Metric:
         """The metric, checked against the scores measured, or else inferred from them."""
-        metric = self.metric or resolve_metric(
-            self.scoring, None, scores, classifier=self.classifier, ideal_score=self.ideal_score
-        )
+        try:
+            metric = self.metric or resolve_metric(
+                self.scoring, None, scores, classifier=self.classifier, ideal_score=self.ideal_score
+            )
+        except ValueError:
+            if not self.is_open_ended:
+                raise
+            # Such as a log-likelihood. The best is given an error as large as itself, which is
+            # what it would have if it were negative.
+            ceiling = 2 * np.nanmax(np.append(scores, 1))
+            metric = resolve_metric(self.scoring, ceiling)
         metric.check_range(scores)
         return metric
 

@@ -36,8 +36,17 @@ def is_number_of_folds(cv: Any) -> bool:
     return cv is None or isinstance(cv, Integral)
 
 
+def unshuffled_folds(cv: Any, data: Dataset, *, classifier: bool) -> Any:
+    """The splitter that scikit-learn makes of a number of folds. Groups still stay together."""
+    if not is_number_of_folds(cv) or data.groups is not None:
+        return cv
+    if cv is not None and cv < 2:
+        raise ValueError(f"cv needs 2 or more folds, got {cv}.")
+    return check_cv(cv, data.y, classifier=classifier)
+
+
 def make_splits(data: Dataset, cv: Any, classes: Classes, seed: int) -> list[Split]:
-    """The splits, the longest training set first."""
+    """The splits, checked."""
     if is_number_of_folds(cv):
         splits = _shuffled_folds(data, cv, classes, seed)
     else:
@@ -46,7 +55,7 @@ def make_splits(data: Dataset, cv: Any, classes: Classes, seed: int) -> list[Spl
     found = [(train.astype(index_type), test.astype(index_type)) for train, test in splits]
     if not found or not all(len(train) and len(test) for train, test in found):
         raise ValueError("cv must give at least one split, with rows on both sides of each.")
-    return sorted(found, key=lambda split: -len(split[0]))
+    return found
 
 
 def _default_n_folds(data: Dataset, classes: Classes) -> int:

@@ -11,11 +11,18 @@ from numpy.typing import ArrayLike
 
 from .classes import Classes, shuffle_within_strata
 from .dataset import Dataset
+from .fold_bias import folds_differ
 from .measurement import MIN_TEST_ROWS, N_BLOCKS
 from .precision import MAX_TEST_ROWS, rows_for_rare_class, rows_for_tails
 from .scoring import Scorer
 from .sizes import doubling_sizes, sizes_in_rows
-from .splits import DEFAULT_FOLDS, is_number_of_folds, make_splits, merge_tiny_folds
+from .splits import (
+    DEFAULT_FOLDS,
+    is_number_of_folds,
+    make_splits,
+    merge_tiny_folds,
+    unshuffled_folds,
+)
 
 _MIN_ROWS = 10
 _SMALL_DATA, _FEW_GROUPS = 2000, 200  # by default a curve goes up to so many rows and groups
@@ -71,20 +78,36 @@ class Subsampler:
 
     A cell is tested on ``min_test_rows`` or more, if its split has them. ``needs_all_splits``
     tells that one split alone would mislead. The test rows are for the first of the ``scorers``.
+
+    The longest training split comes first, and ``split_numbers`` has each one's place in ``cv``.
+    With ``exact_folds``, a number of folds means scikit-learn's, which are not shuffled.
     """
 
-    def __init__(self, data: Dataset, cv: Any, scorers: Sequence[Scorer], seed: int) -> None:
+    def __init__(
+        self,
+        data: Dataset,
+        cv: Any,
+        scorers: Sequence[Scorer],
+        seed: int,
+        *,
+        exact_folds: bool = False,
+    ) -> None:
         if data.n_rows < _MIN_ROWS:
             raise ValueError(
                 f"A learning curve needs at least {_MIN_ROWS} rows, got n_samples={data.n_rows}."
             )
         self._seed, self._classes = seed, Classes.of(data, classifier=scorers[0].classifier)
         cv = merge_tiny_folds(cv, data, scorers)
-        self.splits = make_splits(data, cv, self._classes, seed)
+        self._is_k_fold = is_number_of_folds(cv)
+        if exact_folds:
+            cv = unshuffled_folds(cv, data, classifier=scorers[0].classifier)
+        splits = make_splits(data, cv, self._classes, seed)
+        self.split_numbers = sorted(range(len(splits)), key=lambda k: -len(splits[k][0]))
+        self.splits = [splits[k] for k in self.split_numbers]
+        self._folds_differ = exact_folds and folds_differ(data, [test for _, test in splits])
         self._orders: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
-        self._is_shuffled = is_number_of_folds(cv)
-        self.in_time_order = not self._is_shuffled and all(starmap(_is_in_time_order, self.splits))
+        self.in_time_order = not self._is_k_fold and all(starmap(_is_in_time_order, self.splits))
         self._groups = None if self.in_time_order else data.groups
         self._is_clustered = self.in_time_order or self._groups is not None
         self._serve(scorers[0], data)
@@ -103,9 +126,7 @@ class Subsampler:
         self.unscored_classes = tuple(self._classes.labels[~self._is_scored].tolist())
 
         self.min_test_rows, self.needs_all_splits = self._plan_tests()
-        self._lends_rows = (
-            self._is_shuffled and scorer.allows_sampling and not self.needs_all_splits
-        )
+        self._lends_rows = self._is_k_fold and scorer.allows_sampling and not self.needs_all_splits
 
     def _plan_tests(self) -> tuple[int, bool]:
         """The fewest test rows of a cell, and whether it takes all the splits to judge a size."""
@@ -115,7 +136,9 @@ class Subsampler:
         for_tails = rows_for_tails(scorer, data)
         # A sample that is short of a rare class can borrow training rows; a whole fold cannot.
         needed = for_tails if scorer.allows_sampling else max(for_tails, for_classes)
-        needs_all_splits = self._is_clustered or needed > max(MIN_TEST_ROWS, whole)
+        needs_all_splits = (
+            self._is_clustered or self._folds_differ or needed > max(MIN_TEST_ROWS, whole)
+        )
         if self.in_time_order or not scorer.allows_sampling:
             return whole, needs_all_splits
         for_groups = _MIN_TEST_GROUPS * data.n_rows / data.n_units

@@ -7,11 +7,21 @@ from typing import Any, Self
 import numpy as np
 
 from .._forecast.law import Forecast
+from .._forecast.text import number
 from .._state import stored
 from .axes import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, label_axes
 
-_N_NAMED = 7  # more colours than this cannot be told apart
+N_NAMED = 7  # more colours than this cannot be told apart
 _COLORS = ("C0", "C1", "C2", "C3", "C4", "C5", "C9")
+
+
+def _write_tick(value: float, position: Any = None) -> str:
+    return number(value, digits=6) if abs(value) > 1e-15 else "0"
+
+
+def _wrap(label: str) -> str:
+    """Break a long label, and if possible between two parameters."""
+    return textwrap.fill(label, 44, break_long_words=False, break_on_hyphens=False)
 
 
 @stored
@@ -26,6 +36,8 @@ class RaceDisplay:
         The law of each candidate by name, in order of rank. The best seven are named.
     max_size : float
         Where the forecasts end.
+    labels : dict, default=None
+        What the legend shows in place of a name.
 
     Attributes
     ----------
@@ -41,9 +53,16 @@ class RaceDisplay:
 
     _not_stored = ("ax_", "figure_", "lines_", "crossings_")
 
-    def __init__(self, laws: Mapping[str, Forecast], max_size: float) -> None:
+    def __init__(
+        self,
+        laws: Mapping[str, Forecast],
+        max_size: float,
+        *,
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
         self.laws = laws
         self.max_size = max_size
+        self.labels = labels
 
     def plot(self, *, ax: Any = None) -> Self:
         """Draw the race.
@@ -63,7 +82,7 @@ class RaceDisplay:
         self.lines_ = {}
         entries = []
         for rank, (name, law) in enumerate(self.laws.items()):
-            is_named = rank < _N_NAMED
+            is_named = rank < N_NAMED
             style = {
                 "color": _COLORS[rank] if is_named else "0.75",
                 "linewidth": 2.5 if rank == 0 else 1.3 if is_named else 0.7,
@@ -74,12 +93,12 @@ class RaceDisplay:
             ax.plot(sizes[-1], errors[-1], "s", markersize=6 if is_named else 3, **style)
             if is_named:
                 draw_law(ax, law, law.predict_error, self.max_size, **style)[0].remove()
-                label = textwrap.fill(name, 34, max_lines=3) + " (winner)" * (rank == 0)
-                entries.append((self.lines_[name], label))
-        if (n_others := len(self.laws) - _N_NAMED) > 0:
+                label = (self.labels or {}).get(name, name) + " (winner)" * (rank == 0)
+                entries.append((self.lines_[name], _wrap(label)))
+        if (n_others := len(self.laws) - N_NAMED) > 0:
             entries.append((self.lines_[name], f"{n_others} more"))
 
-        winner, *rivals = list(self.laws.values())[:_N_NAMED]
+        winner, *rivals = list(self.laws.values())[:N_NAMED]
         interval = draw_interval(ax, winner, self.max_size, color=_COLORS[0])
         sizes = np.array([winner.crossing_size(rival) for rival in rivals])
         # A law is fitted to its last doublings. Earlier crossings show in the measured lines.
@@ -92,6 +111,7 @@ class RaceDisplay:
             (self.crossings_, "crosses the winner"),
         ]
         label_axes(ax, winner)
+        ax.set_ylabel(winner.observed.metric.error_name)
         self._scale_errors(winner)
         draw_legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         return self
@@ -102,7 +122,7 @@ class RaceDisplay:
         lowest = min(errors.min(), winner.predict_error(self.max_size))
         if errors.max() > 4 * lowest > 0:
             self.ax_.set(yscale="log", ylim=(lowest / 1.5, errors.max() * 1.2))
-            self.ax_.yaxis.set_major_formatter("{x:g}")
             if errors.max() < 100 * lowest:
                 self.ax_.yaxis.get_major_locator().set_params(subs=(1, 2, 5))
                 self.ax_.yaxis.set_minor_formatter("")
+        self.ax_.yaxis.set_major_formatter(_write_tick)

@@ -4,24 +4,35 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .._forecast.text import rows
+from .._forecast.metric import Metric
+from .._forecast.text import chance, number, rows
+from .labels import Candidate, label_candidates
+
+_N_SHOWN = 10
 
 
-def format_standings(results: Mapping[str, np.ndarray], target: float, n_shown: int = 10) -> str:
+def format_standings(
+    results: Mapping[str, np.ndarray],
+    candidates: Mapping[str, Candidate],
+    metric: Metric,
+    target: float,
+) -> str:
     """The top of the table, as aligned text."""
+    labels = label_candidates(candidates, results["name"][:_N_SHOWN])
     lines = [("", "candidate", "forecast (90% interval)", "measured", "P(best)", "status")]
-    for k, name in enumerate(results["name"][:n_shown]):
+    for k, label in enumerate(labels.values()):
         row = {key: values[k] for key, values in results.items()}
         numbers = ("", "", "")
         if row["largest_size"]:
+            middle, low, high = (number(row[f"forecast{end}"]) for end in ("", "_low", "_high"))
             numbers = (
-                "{forecast:.3g} ({forecast_low:.3g} to {forecast_high:.3g})".format(**row),
-                "{measured_error:.3g} at {largest_size:,}".format(**row),
-                "{probability_best:.0%}".format(**row),
+                f"{middle} ({low} to {high})",
+                f"{number(row['measured_error'])} at {row['largest_size']:,}",
+                chance(row["probability_best"]),
             )
-        lines.append((str(row["rank"]), name, *numbers, row["status"]))
+        lines.append((str(row["rank"]), label, *numbers, row["status"]))
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    if (n_hidden := len(results["name"]) - n_shown) > 0:
-        text.append(f"... and {n_hidden} more in results_")
-    return "\n".join([f"Test error with {rows(target)}:", *text])
+    if (n_hidden := len(results["name"]) - _N_SHOWN) > 0:
+        text.append(f"... and {n_hidden:,} more in results_")
+    return "\n".join([f"Test {metric.error_name} with {rows(target)}:", *text])

@@ -26,11 +26,13 @@ class History:
         self.last = np.full(n_candidates, -1)
         # The column to read for each rung: in place of one that failed, the one before it.
         self.column = np.zeros(shape, int)
+        self._added: list[tuple[int, Sequence[Measurement]]] = []
 
     def add(self, candidate: int, measurements: Sequence[Measurement]) -> None:
         """Take in a candidate's next rung."""
         rung, mine = self.n_tried[candidate], self.measurements[candidate]
         mine += measurements
+        self._added.append((candidate, measurements))
         self.n_tried[candidate] += 1
         if any(one.is_fatal for one in mine):
             self.n_tried[candidate], self.last[candidate] = len(self.rungs), -1
@@ -47,6 +49,13 @@ class History:
         shares, self.influence[at] = pool(fits)
         values = [(one.test_score, one.train_score, one.is_constant) for one in fits]
         self.test[at], self.train[at], self.is_constant[at] = shares @ values
+
+    def of_metric(self, label: str | None) -> "History":
+        """The same fits, as one of several metrics scored them."""
+        history = History(len(self.measurements), self.rungs)
+        for candidate, measurements in self._added:
+            history.add(candidate, [one.of_metric(label) for one in measurements])
+        return history
 
     def test_later_rungs_on(self, n_test: float, n_rows: int) -> None:
         """Ask for so many test rows at the rungs that nobody has tried, as far as rows are left."""

@@ -1,6 +1,6 @@
 """The outcome of a race, as a table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from .._forecast.fit import bend_to, fit_observed, observe
 from .._forecast.law import Forecast
-from .._measure.measurement import tabulate
+from .._forecast.metric import Metric
+from .._forecast.text import chance
+from .._measure.measurement import Measurement, tabulate
 from .._measure.pooling import effective_test_rows
 from .posterior import Posterior
 from .race import Race
@@ -29,6 +31,21 @@ class Outcome:
     notes: dict[str, dict[str, Any]]
 
 
+def fit_law(measured: Sequence[Measurement], metric: Metric, n_rows: int) -> Forecast:
+    """A candidate's law, from its own measurements."""
+    fields = "train_score", "test_score", "n_test", "fit_time"
+    sizes, train, test, counts, seconds = tabulate(measured, fields)
+    curve = observe(sizes, train, test, min(np.nansum(counts[-1]), n_rows), metric)
+    return fit_observed(curve, "prior", seconds, effective_test_rows(measured, metric))
+
+
+def errors_beside(law: Forecast, size: float, log_ratios: Any) -> np.ndarray:
+    """The errors that stand in some ratios to a law's at a size."""
+    level, seen = law.predict_error(size), law.observed
+    errors = level + (level + seen.resolution) * np.expm1(log_ratios)
+    return errors.clip(0, seen.metric.worst_error)
+
+
 def conclude(race: Race) -> tuple[Outcome, dict[str, Forecast]]:
     """A race's outcome, and each candidate's law from its own measurements."""
     notes, laws = {}, {}
@@ -40,12 +57,7 @@ def conclude(race: Race) -> tuple[Outcome, dict[str, Forecast]]:
             "unsettled": bool(race.unsettled[k]),
         }
         if race.history.last[k] >= 0:
-            fields = "train_score", "test_score", "n_test", "fit_time"
-            sizes, train, test, counts, seconds = tabulate(measured, fields)
-            n_test = min(np.nansum(counts[-1]), race.costs.n_rows)
-            curve = observe(sizes, train, test, n_test, race.metric)
-            n_effective = effective_test_rows(measured, race.metric)
-            laws[name] = fit_observed(curve, "prior", seconds, n_effective)
+            laws[name] = fit_law(measured, race.metric, race.costs.n_rows)
     return Outcome(race.target, race.relative_tol, race.posterior, race.penalty, notes), laws
 
 
@@ -59,13 +71,14 @@ def _blank_row(name: str, note: dict[str, Any]) -> dict[str, Any]:
     return row | {"n_fits": note["n_fits"], "seconds": note["seconds"], "reason": reason}
 
 
-def _verdict(note: dict, chance: float, excess: float, tol: float) -> tuple[str, str]:
+def _verdict(note: dict, probability: float, excess: float, tol: float) -> tuple[str, str]:
     """The status of a scored candidate that did not win, and the reason."""
     if note["unsettled"]:
         return "unsettled", "time ran out while it could still win"
     if excess <= tol:
         return "tied", "it is within tol" if excess >= 0 else "it is no worse, but takes longer"
-    return "tied" if chance >= _TIE else "beaten", f"its chance to beat the winner is {chance:.0%}"
+    status = "tied" if probability >= _TIE else "beaten"
+    return status, f"its chance to beat the winner is {chance(probability)}"
 
 
 def standings(outcome: Outcome, laws: Mapping[str, Forecast], size: float) -> tuple[dict, dict]:
@@ -86,8 +99,7 @@ def standings(outcome: Outcome, laws: Mapping[str, Forecast], size: float) -> tu
         floor = laws[scored[k]].predict_interval(size, 0.5).low
         excess[k] = max(excess[k], np.log((floor + seen.resolution) / (level + seen.resolution)))
     ranking = excess + outcome.penalty - outcome.penalty[winner]
-    errors = level + (level + seen.resolution) * np.expm1([ranking, excess])
-    ranked, forecast = errors.clip(0, seen.metric.worst_error)
+    ranked, forecast = errors_beside(laws[scored[winner]], size, [ranking, excess])
 
     is_hurried = any(note["unsettled"] for note in notes.values())
     rows, bent = [], {}

@@ -1,0 +1,54 @@
+"""Each candidate's scores by one metric: what was measured, and what to expect at one size."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._forecast.metric import Metric
+from .._measure.measurement import Measurement
+from .._measure.pooling import pool
+from .features import describe
+from .history import History
+from .posterior import Posterior
+from .standings import errors_beside, fit_law
+
+_ENOUGH_SPLITS = 3
+
+
+def last_fits(history: History, candidate: int) -> list[Measurement]:
+    """The fits at the largest size at which a candidate has a score."""
+    if history.last[candidate] < 0:
+        return []
+    fits = [one for one in history.measurements[candidate] if not one.failure]
+    size = max(one.cell.size for one in fits)
+    return [one for one in fits if one.cell.size == size]
+
+
+def forecast_scores(
+    history: History, metric: Metric, winner: int, n_rows: int, size: float
+) -> np.ndarray:
+    """Scores at ``size`` by a metric that did not steer the race; NaN where there is none.
+
+    The winner was measured best, so its law sets the level, as it does in the standings.
+    """
+    scores, scored = np.full(len(history.last), np.nan), np.flatnonzero(history.last >= 0)
+    if scored.size:
+        anchor = winner if winner in scored else int(history.last.argmax())
+        pairs = describe(history, metric, scored, anchor)
+        posterior = Posterior.infer(pairs, history.sizes, n_rows, scored.tolist().index(anchor))
+        law = fit_law(history.measurements[anchor], metric, n_rows)
+        scores[scored] = metric.flip(errors_beside(law, size, posterior.at(size)[0]))
+    return scores
+
+
+def std_between_splits(fits: Sequence[Measurement], metric: Metric, n_test: float) -> float:
+    """How much the test score varies between splits of ``n_test`` rows.
+
+    Where too few splits were tried to show it, the scatter of the rows' losses does.
+    """
+    scores = np.array([one.test_score for one in fits])
+    if len(fits) >= _ENOUGH_SPLITS:
+        return float(scores.std())
+    error, influence = metric.flip(scores.mean()).clip(0), pool(fits)[1]
+    of_one_row = error**2 * (influence @ influence) * sum(one.n_test for one in fits)
+    return float(np.sqrt(np.nan_to_num(of_one_row, nan=metric.row_variance(error)) / n_test))
