@@ -8,9 +8,11 @@ import sys
 from pathlib import Path
 
 import joblib
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from data.write_0_1_0 import FOLDER, X, answers, curve, y
+from sklearn.base import clone
 
 import sklearn_lcx
 
@@ -46,6 +48,21 @@ def test_the_old_selector_had_a_grid_and_a_failure():
     selector = LOADERS["joblib"]()["classifier"]
     assert selector.best_params_ == {"law__a": 0.1}
     assert selector.results_["status"][-1] == "failed"
+
+
+def test_an_old_selector_has_the_new_parameters():
+    old = LOADERS["joblib"]()["regressor"]
+    new = sklearn_lcx.RegressorSelector(old.estimators, random_state=0)
+    assert repr(old) == repr(clone(old)) == repr(new)
+    np.testing.assert_equal(old.get_params(deep=False), new.get_params(deep=False))
+    assert old.fit(X, y).best_score_ == new.fit(X, y).best_score_
+
+
+@pytest.mark.parametrize("name", ["race_display", "classifier"])
+def test_an_old_race_can_be_drawn(name):
+    display = LOADERS["joblib"]()[name].plot()
+    assert display.ax_.get_legend().get_texts()[0].get_text().endswith(" (winner)")
+    plt.close(display.figure_)
 
 
 def test_an_old_file_loads_before_the_package_is_imported():

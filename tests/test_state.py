@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from data.write_0_1_0 import X, answers, curve, make_objects, y
+from helpers import LawClassifier
 from sklearn.exceptions import FitFailedWarning
 
 import sklearn_lcx
@@ -24,13 +25,16 @@ NAMES = [
     "display",
     "race_display",
 ]
-SELECTORS = ["classifier", "regressor"]
+SELECTORS = ["classifier", "regressor", "search"]
 
 
 @pytest.fixture(scope="module")
 def objects():
     with pytest.warns(FitFailedWarning):
-        return make_objects()
+        objects = make_objects()
+    options = {"scoring": ["accuracy", "f1"], "refit": "f1"}
+    search = sklearn_lcx.PowerLawSearchCV(LawClassifier(), {"a": [0.1, 0.3]}, **options)
+    return objects | {"search": search.fit(X, y)}
 
 
 def modules_named(one):
@@ -49,15 +53,16 @@ def test_every_public_class_pickles_under_its_public_name(objects):
 @pytest.mark.parametrize("name", NAMES + SELECTORS)
 def test_a_pickle_names_no_private_module(objects, name):
     ours = {module for module in modules_named(objects[name]) if "sklearn" in module}
-    assert ours == {"sklearn_lcx"}
+    scorers = {module for module in ours if module.startswith("sklearn.metrics")}  # in scorer_
+    assert ours - scorers == {"sklearn_lcx"}
 
 
 @pytest.mark.parametrize("name", NAMES + SELECTORS)
 def test_a_copy_gives_the_same_answers(objects, name):
-    expected = answers(objects[name])
+    expected = answers(objects[name]) | {"scorer_": None}  # scorers cannot be compared
     for twin in (pickle.loads(pickle.dumps(objects[name])), copy.copy(objects[name])):
         assert type(twin) is type(objects[name])
-        np.testing.assert_equal(answers(twin), expected)
+        np.testing.assert_equal(answers(twin) | {"scorer_": None}, expected)
 
 
 @pytest.mark.parametrize("name", NAMES + SELECTORS)

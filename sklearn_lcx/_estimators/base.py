@@ -104,7 +104,10 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
         data = make_dataset(self, estimators, X, y, params, own_params or {})
         scorers = self._scorers(scoring, estimators, data)
         self._scorer = scorers[0]
-        validate_data(self, data.X, skip_check_array=True)
+        try:
+            validate_data(self, data.X, skip_check_array=True)
+        except TypeError:  # column names of mixed types: whether those will do is for the estimator
+            validate_data(self, np.empty((0, data.X.shape[1])), skip_check_array=True)
         for stale in (self._model_attribute, "_metric"):
             self.__dict__.pop(stale, None)
         engine = Engine(estimators, data, scorers, self, **engine_options)

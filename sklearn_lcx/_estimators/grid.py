@@ -60,7 +60,11 @@ def has_distribution(grids: Sequence[Mapping]) -> bool:
 
 
 def expand(
-    estimator: Any, grids: Sequence[Mapping], n_iter: int | None, random_state: Any, family: str = ""
+    estimator: Any,
+    grids: Sequence[Mapping],
+    n_iter: int | None,
+    random_state: Any,
+    family: str = "",
 ) -> dict[str, Setting]:
     """A candidate for each setting, in scikit-learn's order. The keys start with any ``family``."""
     check_scalar(1 if n_iter is None else n_iter, "n_iter", Integral, min_val=1)

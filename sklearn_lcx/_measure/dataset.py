@@ -186,7 +186,8 @@ def make_dataset(
         if len(params[name]) != n_rows:
             raise ValueError(f"{name} has {len(params[name]):,} entries for {n_rows:,} rows.")
 
-    if (params or any(own_params.values())) and get_config()["enable_metadata_routing"]:
+    is_routed = get_config()["enable_metadata_routing"]
+    if params and is_routed:
         router = build_router(owner, estimators, owner.scoring, owner.cv)
         routed = process_routing(router, "fit", **params)
         fit_params = {
@@ -198,8 +199,7 @@ def make_dataset(
         return Dataset(X, y, n_rows, fit_params, score_params, split_params, by_metric)
     split_params = {"groups": params.pop("groups")} if "groups" in params else {}
     score_params = {name: params[name] for name in params.keys() & {"sample_weight"}}
-    fit_params = {
-        name: _weigh_final_step(one, params | own_params.get(name, {}))
-        for name, one in estimators.items()
-    }
+    fit_params = {name: params | own_params.get(name, {}) for name in estimators}
+    if not is_routed:
+        fit_params = {n: _weigh_final_step(one, fit_params[n]) for n, one in estimators.items()}
     return Dataset(X, y, n_rows, fit_params, score_params, split_params)

@@ -19,20 +19,24 @@ class Candidate(NamedTuple):
 
 
 def label_candidates(
-    candidates: Mapping[str, Candidate], shown: Collection[str], max_params: float = 3
+    candidates: Mapping[str, Candidate], shown: Collection[str], max_parts: float = 4
 ) -> dict[str, str]:
     """A distinct label for each name in ``shown``.
 
-    A label has more than ``max_params`` parameters only if it takes more to tell it apart.
+    A label has at most ``max_parts``, counting an ellipsis, unless it takes more to tell it apart.
     """
     labels = {}
     for family in {candidates[name].family for name in shown}:
         members = {name: one.params for name, one in candidates.items() if one.family == family}
         columns = _differing_columns(members)
         mine = [name for name in shown if name in members]
-        kept, short = _telling_keys(columns, mine, max_params), _shorten_keys(columns)
+        needed, short = _telling_keys(columns, mine), _shorten_keys(columns)
         for name in mine:
             keys = [key for key in columns if name in columns[key]]
+            kept = [key for key in keys if key in needed or len(keys) <= max_parts]
+            for key in keys:
+                if key not in kept and len(kept) + 1 < max_parts:
+                    kept.append(key)
             parts = [f"{short[key]}={columns[key][name]}" for key in keys if key in kept]
             listed = ", ".join(parts + ["..."] * (len(parts) < len(keys)))
             labels[name] = f"{family}({listed})" if family and listed else family or listed
@@ -50,19 +54,14 @@ def _differing_columns(members: Mapping[str, Mapping[str, Any]]) -> dict[str, di
     return columns
 
 
-def _telling_keys(
-    columns: Mapping[str, Mapping[str, str]], names: Sequence[str], max_params: float
-) -> list[str]:
-    """Take the parameter that tells the most candidates apart, until there are enough."""
+def _telling_keys(columns: Mapping[str, Mapping[str, str]], names: Sequence[str]) -> list[str]:
+    """Take the parameter that tells the most candidates apart, until no other would add any."""
 
     def n_distinct(keys: Collection[str]) -> int:
         return len({tuple(columns[key].get(name) for key in keys) for name in names})
 
-    longest = max(sum(name in column for column in columns.values()) for name in names)
-    if longest <= max_params:
-        return list(columns)
     kept: list[str] = []
-    while len(kept) < max_params or n_distinct(kept) < n_distinct(columns):
+    while n_distinct(kept) < n_distinct(columns):
         rest = (key for key in columns if key not in kept)
         kept.append(max(rest, key=lambda key: n_distinct([*kept, key])))
     return kept
@@ -82,8 +81,12 @@ def _shorten_keys(keys: Collection[str]) -> dict[str, str]:
 def _spellings(value: Any) -> Iterator[str]:
     """Ways to write a value, the shortest first."""
     if isinstance(value, Real) and not isinstance(value, Integral):
-        # A thousands separator would read as the end of the value.
-        yield from (number(float(value), digits=n).replace(",", "") for n in range(3, 18))
+        for digits in range(3, 16):
+            # A thousands separator would read as the end of the value.
+            yield (text := number(float(value), digits=digits).replace(",", ""))
+            if float(text) == value:
+                break
+        yield repr(float(value))  # 1.0 often means something else than 1
     elif hasattr(value, "__name__"):
         yield value.__name__
     else:
@@ -95,11 +98,11 @@ def _spellings(value: Any) -> Iterator[str]:
 
 def _write_values(values: Sequence[Any]) -> list[str]:
     """Write each value in the first of its ways that no different value shares."""
-    identities = [float(one) if isinstance(one, Real) else repr(one) for one in values]
+    identities = [repr(one) for one in values]
     spellings = {key: [*_spellings(one)] for key, one in zip(identities, values, strict=True)}
     counts = Counter(one for mine in spellings.values() for one in set(mine))
     texts = [
-        next((one for one in mine if counts[one] == 1 and one != "..."), mine[0])
+        next((one for one in mine if counts[one] == 1 and one != "..."), mine[-1])
         for mine in spellings.values()
     ]
     written = dict(zip(spellings, _numbered(texts), strict=True))

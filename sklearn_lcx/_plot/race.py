@@ -21,6 +21,7 @@ def _write_tick(value: float, position: Any = None) -> str:
 
 def _wrap(label: str) -> str:
     """Break a long label, and if possible between two parameters."""
+    label = label.replace(" ...", "\N{NO-BREAK SPACE}...")
     return textwrap.fill(label, 44, break_long_words=False, break_on_hyphens=False)
 
 
@@ -112,6 +113,8 @@ class RaceDisplay:
         ]
         label_axes(ax, winner)
         ax.set_ylabel(winner.observed.metric.error_name)
+        if ax.get_xlim()[1] < 100 * ax.get_xlim()[0]:  # powers of ten would be too few
+            ax.xaxis.get_major_locator().set_params(subs=(1, 3))
         self._scale_errors(winner)
         draw_legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         return self

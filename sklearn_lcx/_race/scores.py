@@ -44,11 +44,10 @@ def forecast_scores(
 def std_between_splits(fits: Sequence[Measurement], metric: Metric, n_test: float) -> float:
     """How much the test score varies between splits of ``n_test`` rows.
 
-    Where too few splits were tried to show it, the scatter of the rows' losses does.
+    Where too few splits were tried to show it, the scatter of the rows' losses does, if known.
     """
-    scores = np.array([one.test_score for one in fits])
-    if len(fits) >= _ENOUGH_SPLITS:
+    scores, influence = np.array([one.test_score for one in fits]), pool(fits)[1]
+    if len(fits) >= _ENOUGH_SPLITS or np.isnan(influence).any():
         return float(scores.std())
-    error, influence = metric.flip(scores.mean()).clip(0), pool(fits)[1]
-    of_one_row = error**2 * (influence @ influence) * sum(one.n_test for one in fits)
-    return float(np.sqrt(np.nan_to_num(of_one_row, nan=metric.row_variance(error)) / n_test))
+    noise = metric.flip(scores.mean()).clip(0) * np.linalg.norm(influence)
+    return float(noise * np.sqrt(sum(one.n_test for one in fits) / n_test))

@@ -20,7 +20,12 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_html_repr
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve, RegressorSelector
+from sklearn_lcx import (
+    ClassifierSelector,
+    PowerLawLearningCurve,
+    PowerLawSearchCV,
+    RegressorSelector,
+)
 
 X, y = load_iris(return_X_y=True)
 
@@ -34,6 +39,8 @@ X, y = load_iris(return_X_y=True)
         PowerLawLearningCurve(Ridge(), cv=2, refit=True),
         ClassifierSelector([("a", LogisticRegression()), ("b", GaussianNB())], tol=0.1),
         RegressorSelector([("a", Ridge(0.01)), ("b", Ridge(100))], tol=0.1),
+        PowerLawSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=2, tol=0.1),
+        PowerLawSearchCV(Ridge(), {"alpha": [0.01, 100]}, cv=2, tol=0.1, error_score="raise"),
     ]
 )
 def test_estimator_checks(estimator, check):
@@ -85,7 +92,9 @@ def test_changes_no_global_state(wrap):
     assert state() == before
 
 
-@pytest.mark.parametrize("kind", [PowerLawLearningCurve, ClassifierSelector, RegressorSelector])
+@pytest.mark.parametrize(
+    "kind", [PowerLawLearningCurve, PowerLawSearchCV, ClassifierSelector, RegressorSelector]
+)
 def test_every_parameter_is_documented(kind):
     for name in inspect.signature(kind).parameters:
         assert f"{name} : " in kind.__doc__
