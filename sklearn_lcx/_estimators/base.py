@@ -108,7 +108,7 @@ class MeasuringEstimator(MetaEstimatorMixin, BaseEstimator):
             validate_data(self, data.X, skip_check_array=True)
         except TypeError:  # column names of mixed types: whether those will do is for the estimator
             validate_data(self, np.empty((0, data.X.shape[1])), skip_check_array=True)
-        for stale in (self._model_attribute, "_metric"):
+        for stale in (self._model_attribute, "_metric", "refit_time_"):
             self.__dict__.pop(stale, None)
         engine = Engine(estimators, data, scorers, self, **engine_options)
         engine.warn_of_data()

@@ -302,7 +302,7 @@ class PowerLawSearchCV(RacingEstimator):
         names = [*self._grid_params]
         index = self._ask_refit() if callable(self.refit) else names.index(results["name"][0])
         self.best_name_ = names[index]
-        for stale in ("best_index_", "best_params_", "best_score_", "refit_time_"):
+        for stale in ("best_index_", "best_params_", "best_score_"):
             self.__dict__.pop(stale, None)
         if self.refit or not self.multimetric_:
             self.best_index_, self.best_params_ = index, self.cv_results_["params"][index]

@@ -22,11 +22,9 @@ def _spread(n_items: int, most: int) -> np.ndarray:
 
 def _numeric_columns(table: Any) -> Iterator[np.ndarray]:
     shape: Any = getattr(table, "shape", ())
-    columns = [table]
-    if len(shape) == 2:
-        columns = [_safe_indexing(table, [k], axis=1) for k in _spread(shape[1], _MAX_COLUMNS)]
-    for column in columns:
-        with suppress(TypeError, ValueError):  # text, or no target
+    for k in _spread(shape[1], _MAX_COLUMNS).tolist() if len(shape) == 2 else [None]:
+        with suppress(Exception):  # text, no target, or a container that only the estimator knows
+            column = table if k is None else _safe_indexing(table, [k], axis=1)
             values = np.asarray(column.toarray() if issparse(column) else column, dtype=float)
             yield values.reshape(len(values), -1).mean(axis=1)
 

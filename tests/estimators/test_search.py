@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from helpers import LawClassifier, Spy, numbered_rows
+from scipy import sparse
 from scipy.stats import uniform
 from sklearn import config_context
 from sklearn.datasets import make_classification
@@ -36,16 +38,25 @@ def test_it_ranks_at_the_rows_at_hand_unless_told_otherwise():
 
 
 def test_mean_scores_are_for_one_size_wherever_a_candidate_stopped():
-    grid = {"a": [0.3, 0.1, 0.102, 0.2]}
-    search = PowerLawSearchCV(LawClassifier(), grid, scoring=["accuracy", "f1"]).fit(X, y)
-    results, truth = search.cv_results_, 1 - np.array(grid["a"]) - len(X) ** -0.5
-    assert results["largest_size"][0] < results["largest_size"][1]
-    assert results["stopped_early"].tolist() == (results["largest_size"] < 16_000).tolist()
-    assert np.isnan(results["split0_test_f1"][results["stopped_early"]]).all()
-    for metric in ("accuracy", "f1"):  # with two even classes, the two are nearly the same
-        forecast, measured = (results[f"{kind}_test_{metric}"] for kind in ("mean", "measured"))
-        assert abs(forecast - truth).mean() < abs(measured - truth).mean()
-        assert results[f"rank_test_{metric}"].tolist() == [4, 1, 2, 3]
+    X, y = make_classification(6000, 10, n_informative=8, n_clusters_per_class=6, random_state=0)
+    grid, options = (
+        {"n_neighbors": [1, 7, 40, 120]},
+        {"scoring": ["accuracy", "f1"], "refit": False},
+    )
+    full, raced = (
+        Search(KNeighborsClassifier(), grid, cv=3, **options).fit(X, y).cv_results_
+        for Search in (GridSearchCV, PowerLawSearchCV)
+    )
+    early = raced["stopped_early"]
+    assert early.tolist() == (raced["largest_size"] < 4000).tolist()
+    assert np.isnan(raced["split0_test_f1"]).tolist() == early.tolist()
+    assert 0 < early.sum() < 4
+    for metric in options["scoring"]:
+        forecast_miss, measured_miss = (
+            abs(raced[f"{kind}_test_{metric}"] - full[f"mean_test_{metric}"])[early].mean()
+            for kind in ("mean", "measured")
+        )
+        assert forecast_miss < 0.75 * measured_miss
 
 
 def test_the_spread_of_one_split_is_that_between_splits():
@@ -81,6 +92,13 @@ def test_a_grid_needs_no_seed_to_repeat_itself():
     model, data = DecisionTreeClassifier(max_features=2), make_classification(500, random_state=0)
     first, second = (PowerLawSearchCV(model, {"max_depth": [2, 5]}).fit(*data) for _ in range(2))
     np.testing.assert_array_equal(*(one.cv_results_["mean_test_score"] for one in (first, second)))
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, sparse.csr_array])
+def test_an_ordered_column_is_noticed_in_any_container(form):
+    search = PowerLawSearchCV(Spy(), {})
+    assert search.fit(form(X[:500]), y[:500]).cv_results_["n_fits"] == 2
+    assert search.fit(form(np.sort(X[:500], axis=0)), y[:500]).cv_results_["n_fits"] == 10
 
 
 @pytest.mark.parametrize("cv", [None, KFold(5)])

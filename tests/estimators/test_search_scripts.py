@@ -122,7 +122,7 @@ def a_setting_that_fails(Search):
 @script()
 def groups_and_routed_weights(Search):
     with config_context(enable_metadata_routing=True):
-        model = LogisticRegression().set_fit_request(sample_weight=True)
+        model = LogisticRegression(solver="newton-cholesky").set_fit_request(sample_weight=True)
         scorer = get_scorer("neg_log_loss").set_score_request(sample_weight=True)
         search = Search(model, {"C": [1e-3, 1]}, scoring=scorer, cv=GroupKFold(3))
         return search.fit(X, y, groups=GROUPS, sample_weight=WEIGHTS)
@@ -245,7 +245,7 @@ def test_a_script_gives_the_same_under_both_names(name):
 
 @pytest.mark.parametrize("method", [*METHODS, "score_samples", "score"])
 def test_the_methods_answer_the_same(method):
-    model, grid = LogisticRegression(), {"C": [1e-5, 1]}
+    model, grid = LogisticRegression(solver="newton-cholesky"), {"C": [1e-5, 1]}
     if not hasattr(model, method):
         model, grid = PCA(), {"n_components": [5]}
     arguments = (X[:, :5], y) if method == "score" else (X[:, :5],)
