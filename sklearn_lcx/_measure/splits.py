@@ -1,6 +1,6 @@
 """The cross-validation splits from which subsamples are drawn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from numbers import Integral
 from typing import Any
@@ -20,14 +20,15 @@ _MIN_FOLD_ROWS = 30  # for a score that is not a mean over rows, such as R2, to 
 Split = tuple[np.ndarray, np.ndarray]
 
 
-def merge_tiny_folds(cv: Any, data: Dataset, scorer: Scorer) -> Any:
+def merge_tiny_folds(cv: Any, data: Dataset, scorers: Sequence[Scorer]) -> Any:
     """``cv``, or a number of folds in place of many leave-one-out splits, if that is the same."""
-    if type(cv) not in (LeaveOneOut, LeaveOneGroupOut) or not scorer.allows_sampling:
+    if type(cv) not in (LeaveOneOut, LeaveOneGroupOut):
         return cv
     if isinstance(cv, LeaveOneOut) != (data.groups is None):
         return cv  # the mismatch is about to be reported
     is_tiny = data.n_rows < _MIN_FOLD_ROWS * data.n_units
-    return _MERGED_FOLDS if data.n_units > MAX_SPLITS and (scorer.is_mean or is_tiny) else cv
+    is_same = all(one.allows_sampling and (one.is_mean or is_tiny) for one in scorers)
+    return _MERGED_FOLDS if data.n_units > MAX_SPLITS and is_same else cv
 
 
 def is_number_of_folds(cv: Any) -> bool:
@@ -35,8 +36,17 @@ def is_number_of_folds(cv: Any) -> bool:
     return cv is None or isinstance(cv, Integral)
 
 
+def unshuffled_folds(cv: Any, data: Dataset, *, classifier: bool) -> Any:
+    """The splitter that scikit-learn makes of a number of folds. Groups still stay together."""
+    if not is_number_of_folds(cv) or data.groups is not None:
+        return cv
+    if cv is not None and cv < 2:
+        raise ValueError(f"cv needs 2 or more folds, got {cv}.")
+    return check_cv(cv, data.y, classifier=classifier)
+
+
 def make_splits(data: Dataset, cv: Any, classes: Classes, seed: int) -> list[Split]:
-    """The splits, the longest training set first."""
+    """The splits, checked."""
     if is_number_of_folds(cv):
         splits = _shuffled_folds(data, cv, classes, seed)
     else:
@@ -45,7 +55,7 @@ def make_splits(data: Dataset, cv: Any, classes: Classes, seed: int) -> list[Spl
     found = [(train.astype(index_type), test.astype(index_type)) for train, test in splits]
     if not found or not all(len(train) and len(test) for train, test in found):
         raise ValueError("cv must give at least one split, with rows on both sides of each.")
-    return sorted(found, key=lambda split: -len(split[0]))
+    return found
 
 
 def _default_n_folds(data: Dataset, classes: Classes) -> int:
