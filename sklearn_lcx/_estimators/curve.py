@@ -8,18 +8,26 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
+from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
-from .._forecast.diagnosis import Diagnosis
 from .._forecast.fit import MIN_SIZES, check_method, fit_observed, observe
 from .._forecast.text import rows
-from .._measure.dataset import check_estimator_instance
+from .._measure.dataset import build_router, check_estimator_instance
 from .._measure.engine import describe_failures, warn_of_failures
 from .._measure.measurement import Cell, MeasurementError, tabulate
 from .._measure.pooling import effective_test_rows
 from .._state import stored
 from .base import MeasuringEstimator
+from .diagnosis import Diagnosis
 from .law import PowerLaw, as_power_law
+from .references import (
+    choose_references,
+    estimators_of,
+    gather_evidence,
+    given_only,
+    measure_references,
+)
 
 
 def _ask_law(method: Callable) -> Any:
@@ -66,6 +74,10 @@ class PowerLawLearningCurve(MeasuringEstimator):
         if its scores are all negative, and otherwise 1.
     method : {"prior", "cortes"}, default="prior"
         How the law is fitted: see :func:`fit_power_law`.
+    reference : "auto", estimator or None, default="auto"
+        What :meth:`diagnose` compares with. "auto" fits extra trees and a linear model after the
+        estimator's own preprocessing, on at most 10,000 rows in all. An estimator of your own gets
+        ``X`` as it is, at the largest size. None fits nothing, and leaves the bias unjudged.
     refit : bool, default=False
         Whether to train on all the rows as well, so that the curve can predict.
     memory : str, path or joblib.Memory, default=None
@@ -125,6 +137,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
         scoring: str | Callable | None = None,
         perfect_score: float | None = None,
         method: str = "prior",
+        reference: Any = "auto",
         refit: bool = False,
         memory: Any = None,
         n_jobs: int | None = None,
@@ -138,6 +151,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
         self.scoring = scoring
         self.perfect_score = perfect_score
         self.method = method
+        self.reference = reference
         self.refit = refit
         self.memory = memory
         self.n_jobs = n_jobs
@@ -147,6 +161,18 @@ class PowerLawLearningCurve(MeasuringEstimator):
     def _given_estimators(self) -> Mapping[str, Any]:
         check_estimator_instance(self.estimator, "estimator")
         return {type(self.estimator).__name__: self.estimator}
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Get the routing of metadata to the estimator, its references, the scorer and ``cv``.
+
+        Returns
+        -------
+        MetadataRouter
+            The routing.
+        """
+        own = self._given_estimators()
+        references = choose_references(self.estimator, self.reference, self.scoring)
+        return build_router(self, {**own, **estimators_of(references)}, self.scoring, self.cv)
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Measure the learning curve and fit the power law.
@@ -169,8 +195,9 @@ class PowerLawLearningCurve(MeasuringEstimator):
         check_method(self.method)
         if self.n_repeats is not None:
             check_scalar(self.n_repeats, "n_repeats", Integral, min_val=1)
-        engine = self._start(self._given_estimators(), X, y, params, self.scoring)
-        (name,) = engine.estimators
+        (name,) = own = self._given_estimators()
+        references = choose_references(self.estimator, self.reference, self.scoring)
+        engine = self._start({**own, **estimators_of(references)}, X, y, params, self.scoring)
         n_repeats = self.n_repeats or engine.rows.n_splits
         costs = {
             Cell(name, size, repeat): float(size)
@@ -179,7 +206,8 @@ class PowerLawLearningCurve(MeasuringEstimator):
             if size <= engine.rows.capacity(repeat)
         }
         with engine.running():
-            measured = engine.measure(costs, later=self.refit * engine.data.n_rows)
+            refit_cost = self.refit * engine.data.n_rows
+            measured = engine.measure(costs, later=refit_cost)
             fields = ("train_score", "test_score", "fit_time", "score_time")
             sizes, train, test, fit_times, score_times = tabulate(measured, fields, n_repeats)
             if len(sizes) < MIN_SIZES:
@@ -193,6 +221,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
                 )
             metric = engine.scorer.metric_of([train, test])
             baseline_score = engine.baseline_score()
+            compared = measure_references(engine, references, measured, later=refit_cost)
             if self.refit:
                 self.estimator_ = engine.refit(name)
 
@@ -202,7 +231,10 @@ class PowerLawLearningCurve(MeasuringEstimator):
         )
         observed = observe(sizes, train, test, n_test, metric, self.baseline_error_)
         n_effective = effective_test_rows(measured, metric)
-        self.law_ = as_power_law(fit_observed(observed, self.method, fit_times, n_effective))
+        self.law_ = as_power_law(
+            fit_observed(observed, self.method, fit_times, n_effective),
+            gather_evidence(references, compared, measured, metric),
+        )
         self.asymptote_, self.amplitude_ = self.law_.asymptote, self.law_.amplitude
         self.exponent_ = self.law_.exponent
         self.train_sizes_, self.train_scores_, self.test_scores_ = sizes, train, test
@@ -210,7 +242,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
         self.failures_ = {one.cell[1:3]: one.failure for one in measured if one.failure}
         self.n_samples_ = engine.data.n_rows
         self._metric = metric
-        warn_of_failures(measured)
+        warn_of_failures(measured + given_only(references, compared))
         return self
 
     predict_error = _ask_law(PowerLaw.predict_error)
@@ -223,25 +255,32 @@ class PowerLawLearningCurve(MeasuringEstimator):
     plot = _ask_law(PowerLaw.plot)
 
     def diagnose(
-        self, target_error: float | None = None, *, size: float | None = None
+        self,
+        target_error: float | None = None,
+        *,
+        target_score: float | None = None,
+        size: float | None = None,
     ) -> Diagnosis:
         """Tell whether the problem is bias or variance, and what to try.
 
         Parameters
         ----------
         target_error : float, default=None
-            The error that would be good enough. By default, a quarter of ``baseline_error_``.
+            The error that would be good enough. By default, the model is judged against
+            what its ``reference`` reached on the same rows.
+        target_score : float, default=None
+            The score that would be good enough, in place of ``target_error``.
         size : float, default=None
             The training size to judge. By default, all the rows passed to ``fit``.
 
         Returns
         -------
         Diagnosis
-            The verdict, the numbers behind it and advice. It prints as a paragraph.
+            The verdict, the numbers behind it and advice. It prints as a paragraph, and plots.
         """
         check_is_fitted(self)
         size = self.n_samples_ if size is None else size
-        return self.law_.diagnose(target_error, size=size, baseline_error=self.baseline_error_)
+        return self.law_.diagnose(target_error, target_score=target_score, size=size)
 
     def _summary(self) -> str:
         low, high = self.predict_interval(self.n_samples_)

@@ -5,11 +5,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._forecast.diagnosis import Diagnosis, diagnose
+from .._forecast.diagnosis import diagnose
+from .._forecast.evidence import Comparison
 from .._forecast.fit import fit_scores
 from .._forecast.law import Forecast
 from .._plot.curve import PowerLawDisplay
 from .._state import stored
+from .diagnosis import Diagnosis
 
 
 @stored
@@ -29,10 +31,13 @@ class PowerLaw(Forecast):
         means ``train`` and ``test``.
     """
 
+    _evidence: list[Comparison] | None = None
+
     def diagnose(
         self,
         target_error: float | None = None,
         *,
+        target_score: float | None = None,
         size: float | None = None,
         baseline_error: float | None = None,
     ) -> Diagnosis:
@@ -41,22 +46,27 @@ class PowerLaw(Forecast):
         Parameters
         ----------
         target_error : float, default=None
-            The error that would be good enough. By default, a quarter of ``baseline_error``.
+            The error that would be good enough. By default, the model is judged against
+            the reference models that its curve measured. A law from bare scores has none, so
+            it takes a target to have its bias judged.
+        target_score : float, default=None
+            The score that would be good enough, in place of ``target_error``.
         size : float, default=None
             The training size to judge. By default, the largest one measured.
         baseline_error : float, default=None
-            The error of a model that ignores the features. By default 0.5 for rates and AUC,
-            and 1 for R2. For other metrics, with no target either, only variance is judged.
+            The error of a model that ignores the features. By default the one that the curve
+            measured, or else 0.5 for AUC and 1 for R2.
 
         Returns
         -------
         Diagnosis
-            The verdict, the numbers behind it and advice. It prints as a paragraph.
+            The verdict, the numbers behind it and advice. It prints as a paragraph, and plots.
         """
-        if target_error is not None:
-            target_error = self._target(target_error, None)
+        if target_error is not None or target_score is not None:
+            target_error = self._target(target_error, target_score)
         size = self._largest_size if size is None else size
-        return diagnose(self, target_error, size, baseline_error)
+        findings = diagnose(self, self._evidence or [], target_error, size, baseline_error)
+        return Diagnosis(**vars(findings))
 
     def plot(
         self, *, ax: Any = None, kind: str = "curve", max_size: float | None = None
@@ -80,9 +90,10 @@ class PowerLaw(Forecast):
         return PowerLawDisplay(self).plot(ax=ax, kind=kind, max_size=max_size)
 
 
-def as_power_law(forecast: Forecast) -> PowerLaw:
+def as_power_law(forecast: Forecast, evidence: list[Comparison] | None = None) -> PowerLaw:
     """The same forecast, as the class that users get."""
-    return PowerLaw(*(getattr(forecast, field.name) for field in fields(forecast)))
+    values = {field.name: getattr(forecast, field.name) for field in fields(Forecast)}
+    return PowerLaw(**values, _evidence=evidence)
 
 
 def fit_power_law(

@@ -1,119 +1,252 @@
-"""Tell bias from variance."""
+"""Tell bias from variance, by a target or by what other models reach on the same rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from .._state import stored
+from .evidence import Comparison
+from .findings import GROWTH, Findings
 from .law import Forecast
-from .text import PrintsSummary, paragraph, rows
+from .text import number, rows
 
-_SHARE_OF_BASELINE = 0.25  # with no target, an error is low under this share of the baseline's
-_LARGE_GAP = 1 / 3  # of the test error
-_WORTH_REMOVING = 0.15  # of the test error
+_STANDARD_ERRORS = 2.0  # that a lead must have, not to pass for luck
+# Shares of an error on the scale of squares, so that RMSE is judged as MSE is.
+_WORTH_A_SWITCH = 0.03  # another model removes this much
+_WORTH_MORE_DATA = 0.15  # GROWTH times the rows remove this much
+_LARGE_GAP = 1 / 3  # the training error lacks this much of the test error
+_MOSTLY_UNEXPLAINED = 0.6  # the error is this much of guessing's
 
-_FOR_VARIANCE = ("get more training data", "regularise more", "use fewer features")
-_FOR_BIAS = ("add informative features", "use a richer model", "check the labels for noise")
 _VERDICTS = {
-    (False, False): ("good fit", ()),
-    (False, True): ("high variance", _FOR_VARIANCE),
-    (True, False): ("high bias", _FOR_BIAS),
-    (True, True): ("high bias and variance", (_FOR_VARIANCE[0], *_FOR_BIAS)),
+    (False, True): "high variance",
+    (True, False): "high bias",
+    (True, True): "high bias and variance",
 }
 
 
-@stored
-@dataclass(frozen=True, repr=False)
-class Diagnosis(PrintsSummary):
-    """What stands between a model and a low error.
+@dataclass(frozen=True)
+class _Case:
+    """A law and its evidence, and what they show at one size."""
 
-    Attributes
-    ----------
-    verdict : str
-        ``"high bias"``, ``"high variance"``, ``"high bias and variance"`` or ``"good fit"``.
-    size : float
-        The training size that was judged.
-    test_error, train_error : float
-        The errors at that size.
-    removable_error : float
-        The part of ``test_error`` that more data is expected to remove: the variance.
-    remaining_error : float
-        The part that stays: the model's bias, and noise that no model removes.
-    target_error : float
-        The error that counts as low; NaN if there was nothing to judge by.
-    judged_against : str
-        Where ``target_error`` comes from.
-    advice : tuple of str
-        Steps to try, the most promising first.
-    misfit : str or None
-        Why the curve does not look like a power law, if it does not.
-    """
-
-    verdict: str
+    law: Forecast
+    evidence: Sequence[Comparison]
+    target: float | None
     size: float
-    test_error: float
-    train_error: float
-    removable_error: float
-    remaining_error: float
-    target_error: float
-    judged_against: str
-    advice: tuple[str, ...]
-    misfit: str | None
+    baseline: float | None
 
-    def __str__(self) -> str:
-        train = f" and the training error {self.train_error:.3g}" * (self.train_error >= 0)
-        return paragraph(
-            f"{self.verdict.capitalize()}, judged against {self.judged_against}.",
-            f"At {rows(self.size)} the test error is {self.test_error:.3g}{train}.",
-            f"More data should remove {self.removable_error:.3g} of the test error,",
-            f"and {self.remaining_error:.3g} stays.",
-            f"Things to try: {'; '.join(self.advice)}." if self.advice else "",
-            f"Take care: {self.misfit}." if self.misfit else "",
-        )
+    @cached_property
+    def test(self) -> float:
+        return float(self.law.predict_error(self.size))
 
+    @cached_property
+    def train(self) -> float:
+        return float(self.law.predict_train_error(self.size))
 
-def _standard(law: Forecast, target: float | None, baseline: float | None) -> tuple[float, str]:
-    """The error that counts as low, and the reason."""
-    if target is not None:
-        return target, f"your target error of {target:.3g}"
-    if baseline:
-        guess = "always giving the same answer"
-    elif law.observed.metric.is_bounded:
-        baseline, guess = 0.5, "tossing a coin"
-    elif law.observed.metric.name == "r2":
-        baseline, guess = 1.0, "predicting the mean"
-    else:
-        return np.nan, "its own asymptote (pass target_error to have the bias judged too)"
-    # A quarter of a squared loss is half of one in the target's own units.
-    is_linear = any(word in law.observed.metric.name for word in ("absolute", "root"))
-    share, words = (
-        (_SHARE_OF_BASELINE**0.5, "half") if is_linear else (_SHARE_OF_BASELINE, "a quarter")
-    )
-    return share * baseline, f"an error of {share * baseline:.3g}, {words} of that of {guess}"
+    @cached_property
+    def later(self) -> float:
+        return float(self.law.predict_error(GROWTH * self.size))
+
+    @cached_property
+    def remaining(self) -> float:
+        return min(self.law.asymptote, self.test)
+
+    def _factor(self, share: float) -> float:
+        """A share of a squared error, as a share of the metric's own."""
+        name = self.law.observed.metric.name
+        return share**0.5 if "absolute" in name or "root" in name else share
+
+    def _is_below(self, error: float, other: float, by: float) -> bool:
+        return error < self._factor(1 - by) * other
+
+    @cached_property
+    def models(self) -> list[Comparison]:
+        """The reference models, the best first."""
+        return sorted((one for one in self.evidence if one.kind != "guess"), key=lambda c: -c.lead)
+
+    @cached_property
+    def better(self) -> Comparison | None:
+        """The best of the references that clearly beat the model."""
+        return next(filter(self._is_better, self.models), None)
+
+    @property
+    def best(self) -> Comparison | None:
+        return self.better or next(iter(self.models), None)
+
+    def _is_better(self, other: Comparison) -> bool:
+        is_clear = other.lead > _STANDARD_ERRORS * other.noise
+        return is_clear and self._is_below(other.error, other.own_error, _WORTH_A_SWITCH)
+
+    @property
+    def can_judge_bias(self) -> bool:
+        """That a linear model does no better shows nothing."""
+        return any(one.kind != "simple" for one in self.models)
+
+    @cached_property
+    def guess(self) -> Comparison | None:
+        """The best constant guess. One that cannot miss, as with recall, tells nothing."""
+        guesses = [one for one in self.evidence if one.kind == "guess" and one.error > 0]
+        return None if self.baseline else min(guesses, key=lambda one: one.error, default=None)
+
+    @cached_property
+    def guessing(self) -> float:
+        """The error of guessing; NaN if it is not known."""
+        observed = self.law.observed
+        if self.guess:
+            return self.guess.error
+        if not (self.baseline or observed.baseline_error) and observed.metric.kind == "rate":
+            return np.nan  # it depends on the classes
+        error = self.baseline or observed.error_of_guessing
+        return error if np.isfinite(error) else np.nan
+
+    @cached_property
+    def is_guessing(self) -> bool:
+        """Whether the model is not clearly better than guessing."""
+        if self.guess:
+            is_close = self.guess.lead >= -_STANDARD_ERRORS * self.guess.noise
+            return is_close and self.test > self._factor(_MOSTLY_UNEXPLAINED) * self.guessing
+        return self.test >= self._factor(1 - _WORTH_A_SWITCH) * self.guessing
+
+    @cached_property
+    def explains_little(self) -> bool:
+        """Whether every model that was tried leaves most of the error of guessing."""
+        best = min([self.test, *(one.error for one in self.models)])
+        return self.can_judge_bias and best > self._factor(_MOSTLY_UNEXPLAINED) * self.guessing
+
+    @cached_property
+    def has_gap(self) -> bool:
+        """Whether the model does far better on the rows that it was trained on."""
+        # Without a training curve the gap is taken to be symmetric about the asymptote.
+        train = self.train if self.train >= 0 else 2 * self.remaining - self.test
+        return self._is_below(train, self.test, _LARGE_GAP)
+
+    @cached_property
+    def data_helps(self) -> bool:
+        return self._is_below(self.later, self.test, _WORTH_MORE_DATA)
+
+    @cached_property
+    def underfits(self) -> bool:
+        """Whether a reference has already beaten the best that this model can hope for."""
+        if self.better is None:
+            return False
+        observed = self.law.observed
+        train = observed.train[-1] / observed.scale
+        # The two errors meet about halfway, but across a wide gap only the lower one is sure.
+        limit = train if self.has_gap else (1 + train) / 2
+        return bool(limit * self.better.own_error > self.better.error)
+
+    @cached_property
+    def overfits(self) -> bool:
+        """A gap alone is not enough: a forest has one even where nothing can be gained."""
+        if self.better:
+            return self.has_gap or not self.underfits
+        return self.has_gap and (self.data_helps or self.is_guessing)
+
+    def faults(self) -> tuple[bool, bool]:
+        """Whether there is high bias, and whether there is high variance."""
+        if self.target is not None and not self.is_guessing:
+            return self._faults_against(self.target)
+        lacks_features = (self.is_guessing or self.explains_little) and not self.overfits
+        return self.underfits or lacks_features, self.overfits
+
+    def _faults_against(self, target: float) -> tuple[bool, bool]:
+        if self.test <= target:
+            return False, False
+        floor = self.remaining
+        if self.overfits:  # which hides a model's bias, so it takes more to blame that too
+            is_hidden = self.test > 2 * floor or self._reaches(target)
+            floor = 0.0 if is_hidden else self.law.predict_interval(np.inf, 0.8).low
+        bias = bool(self.underfits or self.train > target or floor > target)
+        return bias, self.overfits or not bias
+
+    def _reaches(self, target: float) -> bool:
+        return self.better is not None and self.better.error <= target
+
+    def advice(self, bias: bool, variance: bool) -> tuple[str, ...]:
+        """What was measured to help comes first, then what is forecast to, then the rest."""
+        better = self.better
+        kind = "richer" if self.underfits else "better regularised"
+        is_enough = better is not None if self.target is None else self._reaches(self.target)
+        needs_features = self.explains_little or (bias and not is_enough)
+        steps = {
+            f"use a {kind} model, such as {better.name}" if better else "": better,
+            "get more training data": self.data_helps or (variance and not self.overfits),
+            "regularise more": self.overfits and not self.underfits,
+            "use fewer features": self.overfits and not (bias or needs_features),
+            "compare with a flexible model": bias and not (better or self.can_judge_bias),
+            "add informative features": needs_features,
+            "check the labels for noise": needs_features,
+        }
+        return tuple(step for step, applies in steps.items() if applies)
+
+    def reasons(self, is_faulty: bool) -> tuple[str, ...]:
+        """The evidence, in sentences."""
+        sentences = []
+        if shown := self.best:
+            top = self.law.observed.sizes[-1]
+            same = shown.size == top
+            sentences.append(
+                f"Measured on the same test rows, this model has {number(shown.own_error)} after "
+                f"training on {rows(top)}, against {number(shown.error)} for {shown.name}"
+                f"{'' if same else f' on {rows(shown.size)}'}"
+                f"{'' if self.better else ', the best reference, which is not clearly better'}."
+            )
+        if self.is_guessing:
+            sentences.append(
+                f"This model is not clearly better than guessing, at {number(self.guessing)}."
+            )
+        elif is_faulty and self.explains_little:
+            sentences.append(
+                f"Guessing has {number(self.guessing)}, so the features explain little."
+            )
+        if self.target is None and not (self.can_judge_bias or self.better or self.is_guessing):
+            sentences.append(
+                "Bias cannot be judged, as no flexible model was measured beside this one: pass "
+                "a target, or give the curve a `scoring` and a `reference`."
+            )
+        return tuple(sentences)
+
+    @property
+    def standard(self) -> str:
+        """What the model is judged against."""
+        metric = self.law.observed.metric
+        if self.target is not None:
+            score = f" ({metric.score_name} {metric.write_score(self.target)})"
+            return f"your target error of {number(self.target)}{score * (not metric.is_loss)}"
+        if self.models:
+            return " and ".join(sorted(one.name for one in self.models))
+        return "guessing" if self.is_guessing else "its own curve"
 
 
 def diagnose(
-    law: Forecast, target_error: float | None, size: float, baseline_error: float | None
-) -> Diagnosis:
-    """Split the error at ``size`` into what data removes and what stays, and judge both."""
-    target, judged_against = _standard(law, target_error, baseline_error)
-    test, train = float(law.predict_error(size)), float(law.predict_train_error(size))
-    remaining = min(law.asymptote, test)
-    removable = test - remaining
-    # Without a training curve the gap is taken to be symmetric about the asymptote.
-    gap = test - train if np.isfinite(train) else 2 * removable
-    overfits = gap > _LARGE_GAP * test and removable > _WORTH_REMOVING * test
-
-    if test > target:
-        # Overfitting hides a model's bias, so it takes stronger evidence to blame that too.
-        reachable = law.required_size(target).probability_reachable
-        hides_bias = overfits and (removable > remaining or law.observed.test.argmax() > 0)
-        bias = train > target or (not hides_bias and reachable < (0.1 if overfits else 0.5))
-        variance = overfits or not bias
-    else:
-        is_material = np.isnan(target) or removable > _WORTH_REMOVING * target
-        bias, variance = False, target_error is None and overfits and is_material
-    verdict, advice = _VERDICTS[bool(bias), bool(variance)]
-    return Diagnosis(
-        verdict, size, test, train, removable, remaining, target, judged_against, advice, law.misfit
+    law: Forecast,
+    evidence: Sequence[Comparison],
+    target_error: float | None,
+    size: float,
+    baseline_error: float | None,
+) -> Findings:
+    """Judge the error at ``size``, and say what is most likely to lower it."""
+    case = _Case(law, evidence, target_error, size, baseline_error)
+    bias, variance = case.faults()
+    is_judged = target_error is not None or case.can_judge_bias
+    best = case.best
+    reference_error = best.error if best else np.nan
+    return Findings(
+        verdict=_VERDICTS.get((bias, variance), "good fit" if is_judged else "bias unknown"),
+        size=size,
+        test_error=case.test,
+        train_error=case.train,
+        removable_error=case.test - case.remaining,
+        remaining_error=case.remaining,
+        target_error=reference_error if target_error is None else target_error,
+        judged_against=case.standard,
+        advice=case.advice(bias, variance) if bias or variance else (),
+        misfit=law.misfit,
+        error_with_more_data=case.later,
+        reference=best.name if best else None,
+        reference_error=reference_error,
+        reference_is_better=case.better is not None,
+        guessing_error=case.guessing,
+        reasons=case.reasons(bias or variance),
+        _metric=law.observed.metric,
     )
