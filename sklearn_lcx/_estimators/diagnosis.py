@@ -38,8 +38,8 @@ class Diagnosis(Findings):
         The test error forecast at four times ``size``.
     reference : str or None
         The name of the best reference model, if one was measured.
-    reference_error : float
-        Its measured test error; NaN if there is none.
+    reference_error, reference_size : float
+        Its measured test error, and the rows that it was trained on; NaN if there is none.
     reference_is_better : bool
         Whether it beats the model, on the same test rows, by more than luck explains.
     guessing_error : float

@@ -14,9 +14,10 @@ from .text import number, rows
 _STANDARD_ERRORS = 2.0  # that a lead must have, not to pass for luck
 # Shares of an error on the scale of squares, so that RMSE is judged as MSE is.
 _WORTH_A_SWITCH = 0.03  # another model removes this much
-_WORTH_MORE_DATA = 0.15  # GROWTH times the rows remove this much
+_WORTH_MORE_DATA = 0.15  # more rows remove this much
 _LARGE_GAP = 1 / 3  # the training error lacks this much of the test error
 _MOSTLY_UNEXPLAINED = 0.6  # the error is this much of guessing's
+_NEGLIGIBLE = 0.02  # or this little, so that more rows have next to nothing to remove
 
 _VERDICTS = {
     (False, True): "high variance",
@@ -122,7 +123,9 @@ class _Case:
 
     @cached_property
     def data_helps(self) -> bool:
-        return self._is_below(self.later, self.test, _WORTH_MORE_DATA)
+        """The asymptote is the law's least sure number, so it serves only with no reference."""
+        later = self.later if self.can_judge_bias else self.remaining
+        return self._is_below(later, self.test, _WORTH_MORE_DATA)
 
     @cached_property
     def underfits(self) -> bool:
@@ -140,6 +143,8 @@ class _Case:
         """A gap alone is not enough: a forest has one even where nothing can be gained."""
         if self.better:
             return self.has_gap or not self.underfits
+        if self.target is None and self.test < self._factor(_NEGLIGIBLE) * self.guessing:
+            return False
         return self.has_gap and (self.data_helps or self.is_guessing)
 
     def faults(self) -> tuple[bool, bool]:
@@ -245,6 +250,7 @@ def diagnose(
         error_with_more_data=case.later,
         reference=best.name if best else None,
         reference_error=reference_error,
+        reference_size=best.size if best else np.nan,
         reference_is_better=case.better is not None,
         guessing_error=case.guessing,
         reasons=case.reasons(bias or variance),

@@ -26,6 +26,7 @@ class Findings(PrintsSummary):
     error_with_more_data: float = math.nan
     reference: str | None = None
     reference_error: float = math.nan
+    reference_size: float = math.nan
     reference_is_better: bool = False
     guessing_error: float = math.nan
     reasons: tuple[str, ...] = ()

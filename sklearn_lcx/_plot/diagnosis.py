@@ -94,7 +94,7 @@ class DiagnosisDisplay:
             ]
         if name := found.reference:
             note = "measured" if found.reference_is_better else "measured: not clearly better"
-            label = f"{name[0].upper()}{name[1:]}\n({note})"
+            label = f"{name[0].upper()}{name[1:]}, {rows(found.reference_size)}\n({note})"
             remedy = _BY_MODEL if found.reference_is_better else None
             options.append(_Option(label, found.reference_error, remedy))
         return [option for option in options if np.isfinite(option.error)]
