@@ -2,6 +2,7 @@
 
 import sys
 from collections import namedtuple
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
@@ -109,6 +110,13 @@ def upgrade(state: dict[str, Any]) -> dict[str, Any]:
         state |= {"n_iter": None, "error_score": np.nan}
     if "laws" in state:  # the display of a race
         state["labels"] = None
+    if "estimator" in state:  # a curve
+        state["reference"] = "auto"
+    if "law_" in state:
+        law, rows = state["law_"], state["n_samples_"]
+        observed = replace(law.observed, baseline_error=state["baseline_error_"], n_rows=rows)
+        state["law_"] = replace(law, observed=observed)
+        state["laws_"] = {"score": state["law_"]}
     if "_scoring" in state:
         state["_scorer"] = scorer = state.pop("_scoring")
         scorer["scoring"] = scorer.pop("scorer")

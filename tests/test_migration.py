@@ -41,6 +41,7 @@ def test_an_old_object_gives_its_old_answers(name, loader):
 def test_an_old_curve_answers_questions():
     curve = LOADERS["joblib"]()["curve"]
     assert curve.diagnose().test_error == curve.predict_error(len(X))
+    assert curve.get_params()["reference"] == "auto"
     assert curve.required_size(curve.predict_error(1000)).size == pytest.approx(1000, abs=1)
 
 
@@ -74,7 +75,7 @@ def test_an_old_memory_folder_is_left_intact_and_not_used(tmp_path):
     shutil.unpack_archive(FOLDER / "memory.zip", tmp_path)
     old = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     n_entries = len(list(tmp_path.rglob("output.pkl")))
-    fitted = curve(memory=tmp_path, refit=True).fit(X, y)
+    fitted = curve(memory=tmp_path, refit=True, reference=None).fit(X, y)
     np.testing.assert_allclose(fitted.test_scores_, EXPECTED["curve"]["test_scores_"])
     assert len(list(tmp_path.rglob("output.pkl"))) == 2 * n_entries + 2 == 16  # with the probe's
     assert {path: path.read_bytes() for path in old} == old

@@ -24,6 +24,8 @@ NAMES = [
     "interval",
     "display",
     "race_display",
+    "diagnosis_display",
+    "gain",
 ]
 SELECTORS = ["classifier", "regressor", "search"]
 
@@ -34,7 +36,9 @@ def objects():
         objects = make_objects()
     options = {"scoring": ["accuracy", "f1"], "refit": "f1"}
     search = sklearn_lcx.PowerLawSearchCV(LawClassifier(), {"a": [0.1, 0.3]}, **options)
-    return objects | {"search": search.fit(X, y)}
+    display = sklearn_lcx.DiagnosisDisplay(objects["curve"].diagnose())
+    gain = objects["curve"].predict_gain(1000)
+    return objects | {"search": search.fit(X, y), "diagnosis_display": display, "gain": gain}
 
 
 def modules_named(one):
@@ -87,10 +91,12 @@ def test_the_names_in_format_2(objects):
     )
     assert names(objects["curve"].law_.__getstate__()) == (
         f"_format method observed(sizes train_errors test_errors n_test {metric} "
-        "baseline_error) "
+        "baseline_error n_rows) "
         f"_test{coefficients} _train{coefficients} _spread(near below above rate behind test_set) "
-        "_fit_time(size overhead work exponent)"
+        "_fit_time(size overhead work exponent) _evidence"
     )
+    comparison = objects["curve"].law_.__getstate__()["_evidence"][0]
+    assert names(comparison) == "name kind size error own_error lead noise"
 
 
 @pytest.mark.parametrize("name", ["curve", "classifier"])

@@ -11,15 +11,13 @@ from sklearn.utils import check_scalar
 from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
-from .._forecast.fit import MIN_SIZES, check_method, fit_observed, observe
-from .._forecast.text import rows
+from .._forecast.fit import check_method
 from .._measure.dataset import build_router, check_estimator_instance
-from .._measure.engine import describe_failures, warn_of_failures
-from .._measure.measurement import Cell, MeasurementError, tabulate
-from .._measure.pooling import effective_test_rows
+from .._measure.engine import warn_of_failures
+from .._measure.measurement import tabulate
 from .._state import stored
 from .base import MeasuringEstimator
-from .diagnosis import Diagnosis
+from .curve_schedule import fit_law, measure_curve
 from .law import PowerLaw, as_power_law
 from .references import (
     choose_references,
@@ -56,30 +54,33 @@ class PowerLawLearningCurve(MeasuringEstimator):
         Any scikit-learn estimator or pipeline. An unset ``random_state`` is seeded.
     train_sizes : array-like of shape (n_sizes,), default=None
         Three or more numbers of rows, or fractions of a training split. By default five
-        doubling sizes, up to an eighth of the rows but at least 2,000 rows and 200 groups. Small
+        doubling sizes that grow with the data, and then larger ones while the forecast for the
+        rows at hand is vague, up to a quarter of the rows or 20,000, whichever is more. Small
         data, and data in time order, go up to the whole split.
     n_repeats : int, default=None
-        Subsamples at each size. They take the splits in turn; by default one for each split.
+        Subsamples at each size. They take the splits in turn. By default one for each split,
+        and, with the default sizes, ten if their scatter leaves the forecast vague.
     cv : int, cross-validation splitter or iterable of splits, default=None
         None or an int gives shuffled folds (five by default), stratified for a classifier and
         by group if ``fit`` gets ``groups``. For rows in time order, pass a
         :class:`~sklearn.model_selection.TimeSeriesSplit`: each fit then trains on the latest rows
         before its test rows.
-    scoring : str or callable, default=None
-        A scikit-learn scorer. By default, the estimator's ``score`` method. One that is not
-        known to be a mean, or like one, is given whole test sets.
-    perfect_score : float, default=None
+    scoring : str, callable, list or dict, default=None
+        A scikit-learn scorer, or several, which share the fits. By default, the estimator's
+        ``score`` method. One that is not known to be a mean, or like one, gets whole test sets.
+    perfect_score : float or dict, default=None
         The score of a model that makes no mistake. By default a callable ``scoring`` is shown
         flawless predictions to find it. If it needs more than predictions, it is taken to have 0
-        if its scores are all negative, and otherwise 1.
+        if its scores are all negative, and otherwise 1. With several metrics, a dict by name.
     method : {"prior", "cortes"}, default="prior"
         How the law is fitted: see :func:`fit_power_law`.
     reference : "auto", estimator or None, default="auto"
         What :meth:`diagnose` compares with. "auto" fits extra trees and a linear model after the
         estimator's own preprocessing, on at most 10,000 rows in all. An estimator of your own gets
         ``X`` as it is, at the largest size. None fits nothing, and leaves the bias unjudged.
-    refit : bool, default=False
-        Whether to train on all the rows as well, so that the curve can predict.
+    refit : bool or str, default=False
+        Whether to train on all the rows as well, so that the curve can predict. A metric's name
+        also makes that metric the main one, which is otherwise the first.
     memory : str, path or joblib.Memory, default=None
         Where to keep finished fits, so that a second run does not repeat them.
     n_jobs : int, default=None
@@ -92,7 +93,9 @@ class PowerLawLearningCurve(MeasuringEstimator):
     Attributes
     ----------
     law_ : PowerLaw
-        The fitted law.
+        The law of the main metric, which the curve's methods and other attributes are about.
+    laws_ : dict
+        The law of each metric, by name. A lone metric is named ``"score"``.
     asymptote_, amplitude_, exponent_ : float
         The law's ``a``, ``b`` and ``alpha``.
     train_sizes_ : ndarray of shape (n_sizes,)
@@ -134,11 +137,11 @@ class PowerLawLearningCurve(MeasuringEstimator):
         train_sizes: ArrayLike | None = None,
         n_repeats: int | None = None,
         cv: Any = None,
-        scoring: str | Callable | None = None,
-        perfect_score: float | None = None,
+        scoring: Any = None,
+        perfect_score: float | Mapping[str, float] | None = None,
         method: str = "prior",
         reference: Any = "auto",
-        refit: bool = False,
+        refit: bool | str = False,
         memory: Any = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -198,50 +201,28 @@ class PowerLawLearningCurve(MeasuringEstimator):
         (name,) = own = self._given_estimators()
         references = choose_references(self.estimator, self.reference, self.scoring)
         engine = self._start({**own, **estimators_of(references)}, X, y, params, self.scoring)
-        n_repeats = self.n_repeats or engine.rows.n_splits
-        costs = {
-            Cell(name, size, repeat): float(size)
-            for size in engine.rows.resolve_sizes(self.train_sizes).tolist()
-            for repeat in range(n_repeats)
-            if size <= engine.rows.capacity(repeat)
-        }
         with engine.running():
-            refit_cost = self.refit * engine.data.n_rows
-            measured = engine.measure(costs, later=refit_cost)
-            fields = ("train_score", "test_score", "fit_time", "score_time")
-            sizes, train, test, fit_times, score_times = tabulate(measured, fields, n_repeats)
-            if len(sizes) < MIN_SIZES:
-                raise MeasurementError(
-                    f"A power law needs {MIN_SIZES} sizes, but fits succeeded at {len(sizes)}.\n"
-                    + describe_failures(measured)
-                )
-            if sizes[-1] < engine.rows.common_capacity() <= max(cell.size for cell in costs):
-                raise MeasurementError(
-                    f"No fit on a whole training split succeeded.\n{describe_failures(measured)}"
-                )
-            metric = engine.scorer.metric_of([train, test])
-            baseline_score = engine.baseline_score()
+            refit_cost = bool(self.refit) * engine.data.n_rows
+            measured = measure_curve(engine, name, self.train_sizes, self.n_repeats, refit_cost)
             compared = measure_references(engine, references, measured, later=refit_cost)
             if self.refit:
                 self.estimator_ = engine.refit(name)
 
-        n_test = engine.count_test_rows([one for one in measured if one.cell.size == sizes[-1]])
-        self.baseline_error_ = (
-            None if baseline_score is None else float(metric.flip(baseline_score))
-        )
-        observed = observe(sizes, train, test, n_test, metric, self.baseline_error_)
-        n_effective = effective_test_rows(measured, metric)
-        self.law_ = as_power_law(
-            fit_observed(observed, self.method, fit_times, n_effective),
-            gather_evidence(references, compared, measured, metric),
-        )
-        self.asymptote_, self.amplitude_ = self.law_.asymptote, self.law_.amplitude
-        self.exponent_ = self.law_.exponent
-        self.train_sizes_, self.train_scores_, self.test_scores_ = sizes, train, test
-        self.fit_times_, self.score_times_ = fit_times, score_times
+        self.laws_ = {}
+        for label in engine.scorers:
+            if law := fit_law(engine, measured, label, self.method):
+                fits = ([one.of_metric(label) for one in some] for some in (compared, measured))
+                evidence = gather_evidence(references, *fits, law.observed.metric)
+                self.laws_[label or "score"] = as_power_law(law, evidence)
+        self.law_ = law_ = next(iter(self.laws_.values()))
+        self.asymptote_, self.amplitude_ = law_.asymptote, law_.amplitude
+        self.exponent_, self.baseline_error_ = law_.exponent, law_.observed.baseline_error
+        fields = "train_score", "test_score", "fit_time", "score_time"
+        self.train_sizes_, *tables = tabulate(measured, fields, law_.observed.test_errors.shape[1])
+        self.train_scores_, self.test_scores_, self.fit_times_, self.score_times_ = tables
         self.failures_ = {one.cell[1:3]: one.failure for one in measured if one.failure}
         self.n_samples_ = engine.data.n_rows
-        self._metric = metric
+        self._metric = law_.observed.metric
         warn_of_failures(measured + given_only(references, compared))
         return self
 
@@ -251,42 +232,11 @@ class PowerLawLearningCurve(MeasuringEstimator):
     predict_score = _ask_law(PowerLaw.predict_score)
     predict_score_interval = _ask_law(PowerLaw.predict_score_interval)
     predict_fit_time = _ask_law(PowerLaw.predict_fit_time)
+    predict_gain = _ask_law(PowerLaw.predict_gain)
     required_size = _ask_law(PowerLaw.required_size)
+    diagnose = _ask_law(PowerLaw.diagnose)
     plot = _ask_law(PowerLaw.plot)
 
-    def diagnose(
-        self,
-        target_error: float | None = None,
-        *,
-        target_score: float | None = None,
-        size: float | None = None,
-    ) -> Diagnosis:
-        """Tell whether the problem is bias or variance, and what to try.
-
-        Parameters
-        ----------
-        target_error : float, default=None
-            The error that would be good enough. By default, the model is judged against
-            what its ``reference`` reached on the same rows.
-        target_score : float, default=None
-            The score that would be good enough, in place of ``target_error``.
-        size : float, default=None
-            The training size to judge. By default, all the rows passed to ``fit``.
-
-        Returns
-        -------
-        Diagnosis
-            The verdict, the numbers behind it and advice. It prints as a paragraph, and plots.
-        """
-        check_is_fitted(self)
-        size = self.n_samples_ if size is None else size
-        return self.law_.diagnose(target_error, target_score=target_score, size=size)
-
     def _summary(self) -> str:
-        low, high = self.predict_interval(self.n_samples_)
-        return (
-            f"Learning curve of {type(self.estimator).__name__}, by {self._metric.name}\n"
-            f"{self.law_}\n"
-            f"forecast    : {self.predict_error(self.n_samples_):.3g} at {rows(self.n_samples_)} "
-            f"(90% interval {low:.3g} to {high:.3g})"
-        )
+        laws = "\n\n".join(map(str, self.laws_.values()))
+        return f"Learning curve of {type(self.estimator).__name__}\n{laws}"

@@ -52,7 +52,8 @@ class PowerLaw(Forecast):
         target_score : float, default=None
             The score that would be good enough, in place of ``target_error``.
         size : float, default=None
-            The training size to judge. By default, the largest one measured.
+            The training size to judge. By default the rows at hand: those that were passed to
+            ``fit``, or the largest size given to :func:`fit_power_law`.
         baseline_error : float, default=None
             The error of a model that ignores the features. By default the one that the curve
             measured, or else 0.5 for AUC and 1 for R2.
@@ -64,7 +65,7 @@ class PowerLaw(Forecast):
         """
         if target_error is not None or target_score is not None:
             target_error = self._target(target_error, target_score)
-        size = self._largest_size if size is None else size
+        size = self._rows_at_hand if size is None else size
         findings = diagnose(self, self._evidence or [], target_error, size, baseline_error)
         return Diagnosis(**vars(findings))
 

@@ -15,7 +15,7 @@ from .._measure.engine import Engine
 from .._measure.measurement import Cell, Measurement
 from .._measure.pooling import pool
 from .._measure.reference import ReferenceClassifier, ReferenceRegressor, split_model
-from .._measure.scorer_names import MEANS, name_default_scoring, name_scorer
+from .._measure.scorer_names import MEANS, name_default_scoring, name_scorer, split_scoring
 
 _MAX_ROWS = 10_000  # that a built-in reference trains on, over all its repeats
 _MAX_REPEATS = 5
@@ -71,7 +71,8 @@ def choose_references(estimator: Any, reference: Any, scoring: Any) -> dict[str,
         chosen["extra trees"] = Reference(make("flexible", steps), "flexible")
         chosen[linear] = Reference(make("simple", steps), "simple")
     chosen["the usual answer"] = Reference(make("usual"), "guess")
-    if classifier and not name_scorer(scoring).startswith(MEANS):  # it is the best guess for F1
+    are_means = all(name_scorer(one).startswith(MEANS) for one in split_scoring(scoring).values())
+    if classifier and not are_means:  # it is the best guess for F1
         chosen["the rarest class"] = Reference(make("rare"), "guess")
     return chosen
 
@@ -123,7 +124,8 @@ def gather_evidence(
     """Pair the ``measured`` references with the user's ``own`` largest fits, for one metric."""
     by_repeat, evidence = _largest_fits(own), []
     for name, (_, kind) in references.items():
-        if theirs := [one for one in measured if one.cell.name == name and not one.failure]:
+        fits = (one for one in measured if one.cell.name == name and not one.failure)
+        if theirs := [one for one in fits if one.cell.repeat in by_repeat]:
             mine = [by_repeat[one.cell.repeat] for one in theirs]
             size = theirs[0].cell.size
             evidence.append(Comparison(name, kind, size, *_compare(theirs, mine, metric)))

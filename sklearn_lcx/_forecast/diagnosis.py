@@ -54,8 +54,7 @@ class _Case:
 
     def _factor(self, share: float) -> float:
         """A share of a squared error, as a share of the metric's own."""
-        name = self.law.observed.metric.name
-        return share**0.5 if "absolute" in name or "root" in name else share
+        return share**0.5 if self.law.observed.metric.is_linear else share
 
     def _is_below(self, error: float, other: float, by: float) -> bool:
         return error < self._factor(1 - by) * other

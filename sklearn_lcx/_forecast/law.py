@@ -144,6 +144,15 @@ class Forecast(PrintsSummary):
         ratio = self._spread.ratio(self._octaves(sizes), deviate(probability))
         return self._in_range((self.predict_error(sizes) + resolution) * ratio - resolution)
 
+    def _vagueness(self) -> tuple[float, float]:
+        """How wide the 90% interval is at the rows at hand and at the largest size measured.
+
+        The widths are shares of a squared error, and leave out the test set's luck.
+        """
+        octaves = self._octaves([self._rows_at_hand, self._largest_size])
+        scales = sum(self._spread._replace(test_set=0.0).scales(octaves))
+        return tuple(deviate(0.95) * scales * (2 if self.observed.metric.is_linear else 1))
+
     def predict_interval(self, sizes: ArrayLike, confidence_level: float = 0.9) -> Interval:
         """Bound the expected test error.
 

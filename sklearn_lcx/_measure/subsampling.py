@@ -26,6 +26,8 @@ from .splits import (
 
 _MIN_ROWS = 10
 _SMALL_DATA, _FEW_GROUPS = 2000, 200  # by default a curve goes up to so many rows and groups
+_MEDIUM_DATA = 20_000  # and it may go on to so many rows
+_SHORT_STEP = 2**0.5  # a size this close to the whole split might as well be all of it
 _MIN_GROUPS = 16  # in a training split: fewer make no curve, so rows are drawn from all of them
 _MIN_TEST_GROUPS = 100
 _WINDOWS_A_SPLIT = 4  # in time order, such a part of a test set passes for independent
@@ -286,9 +288,17 @@ class Subsampler:
 
         In time order they go up to all of it: recent rows cannot tell what older ones will do.
         """
-        wanted = max(_SMALL_DATA, int(_FEW_GROUPS * self._unit_size), self._data.n_rows // 8)
-        top = min(self.common_capacity(), self._data.n_rows if self.in_time_order else wanted)
+        n_rows, whole = self._data.n_rows, self.common_capacity()
+        between = (_SMALL_DATA * whole) ** 0.5  # so that more rows always give a larger size
+        wanted = int(max(between, _FEW_GROUPS * self._unit_size, n_rows / 8))
+        top = whole if self.in_time_order or wanted * _SHORT_STEP > whole else wanted
         return doubling_sizes(top, self.smallest_size, 4 if top >= 16 * self.smallest_size else 3)
+
+    def larger_sizes(self, top: int) -> list[int]:
+        """The sizes with which a curve that ends at ``top`` may go on, about doubling."""
+        limit = min(self.common_capacity(), max(_MEDIUM_DATA, self._data.n_rows // 4))
+        n_steps = round(np.log2(limit / top))
+        return np.geomspace(top, limit, max(n_steps, 0) + 1).round().astype(int).tolist()[1:]
 
     def resolve_sizes(self, train_sizes: ArrayLike | None) -> np.ndarray:
         """The user's sizes in rows, or else the default ones."""

@@ -103,7 +103,7 @@ def test_every_parameter_is_documented(kind):
 def test_the_curve_is_fitted_through_learning_curve(monkeypatch):
     spy = Mock(wraps=learning_curve)
     monkeypatch.setattr("sklearn_lcx._measure.cell.learning_curve", spy)
-    curve = PowerLawLearningCurve(GaussianNB()).fit(X, y)
+    curve = PowerLawLearningCurve(GaussianNB(), reference=None).fit(X, y)
     assert spy.call_count == curve.test_scores_.size
 
 
