@@ -105,7 +105,10 @@ def upgrade(state: dict[str, Any]) -> dict[str, Any]:
     if race is not None:
         state["_outcome"] = _outcome(race)
     if "probability_reachable" in state:
-        state |= {"chances": {}, "_metric": {"name": "neg_error", "perfect_score": 0, "kind": "other"}}
+        state |= {
+            "chances": {},
+            "_metric": {"name": "neg_error", "perfect_score": 0, "kind": "other"},
+        }
     if "estimators" in state:  # a selector
         state |= {"n_iter": None, "error_score": np.nan}
     if "laws" in state:  # the display of a race
