@@ -27,6 +27,7 @@ class Design(NamedTuple):
     n_networks: int
     hidden: tuple[int, ...]
     n_steps: int
+    max_gradient: float = np.inf
 
 
 def pinball(miss: Any, levels: Any) -> Any:
@@ -58,6 +59,7 @@ def _train(
         rows = kept[torch.randint(len(kept), (design.n_networks, _BATCH))]
         optimiser.zero_grad()
         design.loss({name: values[rows] for name, values in data.items()}, weights).backward()
+        torch.nn.utils.clip_grad_norm_(parameters, design.max_gradient)
         optimiser.step()
         schedule.step()
     return {name: values.detach().numpy().astype(np.float16) for name, values in weights.items()}

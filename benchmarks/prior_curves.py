@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -12,11 +12,15 @@ from recorded import FAMILY, Curve
 from recordings import Recording, fold_of
 
 FOLD_ROWS = record_rare.FOLD_ROWS
+_MEMBERS = Counter(FAMILY.values())
 
 
 @dataclass(frozen=True)
 class Tested:
-    """Errors of shape (size, repeat) on ``n_test`` rows, whose luck moves them by ``luck``."""
+    """Errors of shape (size, repeat) on ``n_test`` rows, whose luck moves them by ``luck``.
+
+    That is measured against the rows behind the true errors, and is NaN if those are others.
+    """
 
     train: np.ndarray
     test: np.ndarray
@@ -25,14 +29,10 @@ class Tested:
 
 
 @dataclass(frozen=True)
-class DatabaseCurve:
+class DatabaseCurve(Curve):
     """A curve of the Learning Curve Database, where repeats have test sets of their own."""
 
-    curve: Curve
-    baseline: None = None
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(object.__getattribute__(self, "curve"), name)
+    small_error = 0.15  # below this a relative miss counts for less, as misses count in points
 
     @property
     def weight(self) -> float:
@@ -55,9 +55,6 @@ class DatabaseCurve:
         return Tested(self.train[:, repeats], held_out[:, repeats], n_test, np.nan)
 
 
-_MEMBERS = Counter(FAMILY.values())
-
-
 @dataclass(frozen=True)
 class TableCurve:
     """A model on a table. ``folds`` has each fit's error on each part of one test set."""
@@ -68,7 +65,8 @@ class TableCurve:
     sizes: np.ndarray
     train: np.ndarray
     folds: np.ndarray
-    baseline: float | None
+
+    small_error = 0.02  # below this a relative miss counts for less, as it is mostly noise
 
     @cached_property
     def mean_error(self) -> np.ndarray:
@@ -103,25 +101,12 @@ def _row_losses(recording: Recording, scoring: str) -> np.ndarray:
     return (predictions != y) / (np.bincount(y)[y] if by_class else 1)
 
 
-def _baselines(y: np.ndarray) -> dict[str, float]:
-    if y.dtype.kind == "f":
-        spread = abs(y - y.mean())
-        return {"neg_mean_squared_error": y.var(), "neg_mean_absolute_error": spread.mean()}
-    shares = np.unique(y, return_counts=True)[1] / len(y)
-    return {
-        "accuracy": 1 - shares.max(),
-        "balanced_accuracy": 1 - 1 / len(shares),
-        "f1_macro": 1 - 2 * shares.max() / (1 + shares.max()) / len(shares),
-        "neg_log_loss": -shares @ np.log(shares),
-        "roc_auc": 0.5,
-    }
-
-
 def table_curves(recording: Recording) -> Iterator[TableCurve]:
-    """A curve for each model and scorer. The twelve LightGBM settings count as two models."""
+    """A curve for each model and scorer. A grid of LightGBM settings counts as two models."""
     fits, n_folds = recording.fits, len(recording.y) // FOLD_ROWS
-    baselines = _baselines(recording.y)
-    for scoring in (column[5:] for column in fits if column.startswith("test_")):
+    n_settings = max(sum("lightgbm" in model for model in set(fits.model)), 2)
+    scorings = [column[5:] for column in fits if column.startswith("test_")]
+    for scoring in scorings:
         losses = _row_losses(recording, scoring)[:, : n_folds * FOLD_ROWS] + 1e-30
         shares = losses.reshape(len(fits), n_folds, -1).mean(axis=2) / losses.mean(axis=1)[:, None]
         if scoring == "neg_log_loss":  # rows that are right have a part of this loss too
@@ -132,14 +117,15 @@ def table_curves(recording: Recording) -> Iterator[TableCurve]:
             folds = np.full((*train.shape, n_folds), np.nan)
             train[row, mine.repeat] = mine[f"train_{scoring}"]
             folds[row, mine.repeat] = mine[[f"test_{scoring}"]].to_numpy() * shares[mine.index]
-            weight = len(sizes) / len(baselines) ** 0.7 / (6 if "lightgbm" in model else 1)
-            curve = TableCurve(
-                recording.fold, scoring, weight, sizes, train, folds, baselines[scoring]
+            weight = (
+                len(sizes) / len(scorings) ** 0.7 / (n_settings / 2 if "lightgbm" in model else 1)
             )
-            yield curve
-            if "squared" in scoring:
-                roots = {name: getattr(curve, name) ** 0.5 for name in ("train", "folds", "baseline")}
-                yield replace(curve, scoring="neg_root_mean_squared_error", weight=weight / 2, **roots)
+            curve = TableCurve(recording.fold, scoring, weight, sizes, train, folds)
+            if curve.mean_error[-1] > 1e-4 * curve.mean_error.max():  # or it has nothing to learn
+                yield curve
+                if "squared" in scoring:
+                    root = "neg_root_mean_squared_error"
+                    yield TableCurve(curve.fold, root, weight / 2, sizes, train**0.5, folds**0.5)
 
 
 def rare_curves(path: Path) -> Iterator[TableCurve]:
@@ -147,7 +133,7 @@ def rare_curves(path: Path) -> Iterator[TableCurve]:
     stored = dict(np.load(path))
     for train, folds in zip(stored["train"], stored["folds"], strict=True):
         for k, scoring in enumerate(record_rare.SCORINGS):
-            errors = train[:, :, k], folds[:, :, k], stored["baseline"][k]
+            errors = train[:, :, k], folds[:, :, k]
             yield TableCurve(fold_of(path.stem), scoring, 1, stored["sizes"], *errors)
 
 
@@ -163,7 +149,7 @@ def exact_law(rng: np.random.Generator) -> TableCurve:
     test = (asymptote + excess * decay)[..., None] * np.ones(rng.integers(5, 50))
     errors = rng.binomial(n_train, train) / n_train, rng.binomial(FOLD_ROWS, test) / FOLD_ROWS
     scoring = rng.choice(["accuracy", "neg_mean_squared_error"], p=[0.7, 0.3])
-    return TableCurve(-1, str(scoring), 1, sizes, *errors, None)
+    return TableCurve(-1, str(scoring), 1, sizes, *errors)
 
 
 def least_squares(rng: np.random.Generator) -> TableCurve:
@@ -174,4 +160,4 @@ def least_squares(rng: np.random.Generator) -> TableCurve:
     train = noise * rng.chisquare(free) / sizes[:, None]
     test = noise * (1 + rng.chisquare(n_features, free.shape) / rng.chisquare(free + 1))
     luck = rng.chisquare(FOLD_ROWS, rng.integers(5, 30)) / FOLD_ROWS
-    return TableCurve(-1, "neg_mean_squared_error", 1, sizes, train, test[..., None] * luck, 1.0)
+    return TableCurve(-1, "neg_mean_squared_error", 1, sizes, train, test[..., None] * luck)

@@ -10,14 +10,15 @@ from sklearn_lcx._forecast.least_squares import fit_both_ways
 from sklearn_lcx._forecast.metric import resolve_metric
 from sklearn_lcx._forecast.observed import ObservedCurve
 from sklearn_lcx._forecast.prior import describe
+from sklearn_lcx._forecast.spread import as_scale
 
-N_AHEAD = 4
+N_AHEAD, INFINITY = 4, 30  # targets beyond the sizes shown, and doublings to the asymptote
 Source = DatabaseCurve | TableCurve
 
 
 def shown_sizes(sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The places of some sizes up to the last, in one of the usual designs."""
-    n_sizes = rng.choice([1, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5, 5, 5, 5, 5, 5, 6, 8])
+    n_sizes = rng.choice([1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5, 5, 5, 5, 5, 5, 6, 8])
     steps = np.full(n_sizes - 1, rng.choice([0.5, 1, 1, 1, 1, 1, 1, 1, 1, 2]))
     if rng.random() < (0.6 if n_sizes == 2 else 0.1):  # as in a race
         steps = rng.choice([1, 2, 3], n_sizes - 1, p=[0.2, 0.3, 0.5])
@@ -38,12 +39,10 @@ def observe(curve: Source, top: int, rng: np.random.Generator) -> tuple | None:
         train[:] = np.nan
     if not np.isfinite(test).any(axis=1).all():
         return None
-    # Scores from elsewhere come without some of what a curve knows.
     n_test = np.inf if rng.random() < 0.08 else tested.n_test
-    baseline = curve.baseline if rng.random() < 0.45 else None
     metric = resolve_metric(curve.scoring, None)
     test = test.clip(0, metric.worst_error)
-    seen = ObservedCurve(curve.sizes[rows], train, test, n_test, metric, baseline).settled
+    seen = ObservedCurve(curve.sizes[rows], train, test, n_test, metric).settled
     return seen, seen.test_set_noise if np.isnan(tested.luck) else tested.luck
 
 
@@ -56,20 +55,23 @@ def example(curve: Source, rng: np.random.Generator) -> dict[str, np.ndarray] | 
         return None
     seen, luck = observed
     # Two targets among the sizes shown, so that the law also passes through its measurements.
-    shown = np.searchsorted(curve.sizes, [rng.choice(seen.sizes[-5:]), seen.sizes[-1]])
+    shown = np.searchsorted(
+        curve.sizes, [rng.choice(seen.sizes[seen.octaves > -4.6]), seen.sizes[-1]]
+    )
     targets = np.concatenate([shown, rng.integers(top + 1, len(curve.sizes), N_AHEAD), [-1, -1]])
     octaves = np.log2(curve.sizes[targets] / seen.sizes[-1])
-    weight = np.array([0.3, *np.ones(len(targets) - 1)])
-    # No curve reaches infinity. Its far end stands in, lightly, to keep asymptotes sober.
-    weight[-1], octaves[-1] = 0.3 * (octaves[-1] >= 5), 30
+    weight = np.array([0.12, 0.6, *np.ones(N_AHEAD + 2)]) * curve.reliability[targets]
+    # No curve reaches infinity. The end of a long one stands in for the worst that it can be.
+    weight[-1], octaves[-1] = weight[-1] * (octaves[-1] >= 5), INFINITY
+    if seen.metric.is_bounded:
+        weight *= min(seen.scale / curve.small_error, 1) ** 0.6
     return {
         "features": describe(seen, fit_both_ways(seen)),
         "octaves": octaves,
         "truth": np.minimum((curve.mean_error[targets] + seen.resolution) / seen.scale, 10),
-        "weight": weight * curve.reliability[targets],
-        "test_set": np.array([luck / seen.scale]),
+        "weight": weight,
+        "test_set": np.array([as_scale(luck / seen.scale)]),
         "fold": curve.fold,
-        "scale": seen.scale if seen.metric.is_bounded else np.nan,
     }
 
 

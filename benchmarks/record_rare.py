@@ -1,4 +1,4 @@
-"""Record curves for a rare class, one made from each large table. It takes about ten minutes.
+"""Record curves for a rare class, one made from each large table. It takes about five minutes.
 
 The rare class is a small one against the rest, a thinned one of two, or the highest targets.
 """
@@ -83,8 +83,7 @@ def record(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> dict[str, 
                 seen, new = rows[:2000], fitted.fit(X[rows], y[rows]).predict_proba(X[test])[:, 1]
                 train[m, k, repeat] = errors(y[seen], fitted.predict_proba(X[seen])[:, 1])
                 folds[m, k, repeat] = errors(*(a.reshape(n_folds, -1) for a in (y[test], new)))
-    baseline = errors(y[test], np.full(len(test), y.mean()))
-    return {"sizes": sizes, "train": train, "folds": folds, "baseline": baseline}
+    return {"sizes": sizes, "train": train, "folds": folds}
 
 
 def record_missing(tables: Path | None) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Record more problems from the same tables, by predicting other columns. It takes 25 minutes.
+"""Record more problems from the same tables, by predicting other columns. It takes 15 minutes.
 
 The prior gains more from another problem than from another model, so each gets only a few.
 """

@@ -16,7 +16,9 @@ def find_misfit(curve: ObservedCurve, fitted: np.ndarray) -> str | None:
     climbs = np.triu(curve.rises > 3)
     if curve.settled is not curve:
         cause = "has a peak" if test.argmax() else "blows up"
-        return f"the test error {cause} below {rows(curve.settled.sizes[0])}, so the law starts there"
+        return (
+            f"the test error {cause} below {rows(curve.settled.sizes[0])}, so the law starts there"
+        )
     if climbs[:, -1].any() and test[-1] >= test[-2]:
         return "the test error rises with more data"
     if climbs.any():

@@ -99,18 +99,13 @@ class ObservedCurve:
         return float(np.sqrt(self.metric.row_variance(self.scale) / self.n_test))
 
     @property
-    def known_baseline(self) -> float | None:
-        """The error of a model that ignores the features, if measured or fixed by the metric."""
-        if self.metric.kind == "auc":
-            return 0.5
-        return 1.0 if self.metric.name == "r2" else self.baseline_error or None
-
-    @property
     def error_of_guessing(self) -> float:
         """An error that no useful model has, as far as can be told."""
-        # Among many classes, guessing is wrong more than half of the time.
-        unknown = max(0.5, self.test.max()) if self.metric.kind == "rate" else np.inf
-        return self.known_baseline or unknown
+        if self.baseline_error:
+            return self.baseline_error
+        if self.metric.kind == "rate":  # among many classes, guessing is wrong more than half
+            return max(0.5, self.test.max())
+        return 0.5 if self.metric.kind == "auc" else 1 if self.metric.name == "r2" else np.inf
 
     @cached_property
     def noise(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What real learning curves do next: a small network, learnt from recorded curves.
 
-The weights come from the Learning Curve Database 1.0 (Mohr, Viering, Loog and van Rijn,
-2022; MIT licence). ``benchmarks/build_prior.py`` rebuilds them.
+The weights come from the Learning Curve Database 1.0 (Mohr, Viering, Loog and van Rijn, 2022;
+MIT licence) and from public tables. ``benchmarks/build_prior.py`` rebuilds them.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,11 @@ _HORIZONS = np.array([0.0, 2.0, 6.0])
 
 
 def describe(curve: ObservedCurve, fits: Sequence[LeastSquaresFit]) -> np.ndarray:
-    """The network's input: the shape of both curves, free of the error's units."""
+    """The network's input: the shape of both curves, free of the error's units.
+
+    The error's level and the training size are left out on purpose: with them the network
+    learns to recognise data sets, and does worse on new ones.
+    """
     scale, metric = curve.scale, curve.metric
 
     def by_octave(values: np.ndarray) -> np.ndarray:
@@ -33,12 +37,6 @@ def describe(curve: ObservedCurve, fits: Sequence[LeastSquaresFit]) -> np.ndarra
     train = by_octave(curve.train / scale) if curve.has_train else np.zeros(len(_OCTAVES))
     gap = by_octave(curve.test / scale) - train if curve.has_train else train
     relative_std = curve.test_std / (curve.test + curve.resolution)
-    logs = log_ratio(curve.test_errors)
-    steps = np.diff(logs, axis=0); ok = np.isfinite(steps); k = ok.sum(axis=1)
-    steps = np.where(ok, steps, 0)
-    step_std = np.sqrt((ok * (steps - steps.sum(axis=1, keepdims=True) / k.clip(1)[:, None]) ** 2).sum(axis=1) / (k - 1).clip(1))
-    step_std = np.append(step_std[:1] if len(step_std) else 0, step_std)
-    geo = by_octave(np.nansum(logs, axis=1) / curve.n_repeats)
     shape = [
         test[1:],
         np.diff(test)[1:],
@@ -59,23 +57,15 @@ def describe(curve: ObservedCurve, fits: Sequence[LeastSquaresFit]) -> np.ndarra
         [train[0].clip(0, 2), np.log(min(len(curve.sizes), 8)), curve.has_train],
         [np.isinf(curve.n_test)],
         [metric.kind == kind for kind in ("rate", "auc", "log_loss")],
+        [metric.name == "accuracy", metric.is_linear, "root" in metric.name],
     ]
-    b = curve.known_baseline
-    sq = lambda x: np.arcsinh(np.clip(x, -5, 5) / 0.05) / 2
-    extra = [
-        [metric.is_linear, "root" in metric.name, metric.name == "accuracy"],  # 0:3
-        [np.log(scale / 0.15) / 1.5 if metric.kind != "other" else 0],  # 3
-        [np.clip(np.log2(curve.sizes[-1] / 1000), -5, 5) / 2],  # 4
-        [b is not None, sq(np.log(scale / b) / 4) if b else 0],  # 5:7
-        sq(by_octave(step_std)[:3]),  # 7:10
-        sq((geo - test)[:3]),  # 10:13
-        np.diff(np.log(train.clip(0) + 0.003))[:3].clip(-3, 3), # 13:16
-        [np.log(train[0].clip(0, 2) + 0.003) / 2 + 1],  # 16
-        5 * test[1:4].clip(-0.5, 1) / 2, # 17:20
-    ]
+    # A training error that has only just left zero says much, and so does a steep fall.
+    log_train = np.log(train.clip(0) + 0.003)
+    steep = [np.diff(log_train)[:3].clip(-3, 3), [log_train[0].clip(None, 1) / 2 + 1]]
+    steep.append(2.5 * test[1:4].clip(-0.5, 1))
     # Differences of 2% and of 200% both matter, hence a scale that is logarithmic in the tails.
     squashed = np.arcsinh(np.concatenate(shape).clip(-5, 5) / 0.05) / 2
-    return np.concatenate([squashed, *design, *extra])
+    return np.concatenate([squashed, *design, *steep])
 
 
 def decode(outputs: Any, test_set: Any, xp: Any = np) -> tuple[Coefficients, Spread]:
