@@ -15,11 +15,13 @@ from .._forecast.fit import check_method
 from .._measure.dataset import build_router, check_estimator_instance
 from .._measure.engine import warn_of_failures
 from .._measure.measurement import tabulate
+from .._plot.curve import PowerLawDisplay
 from .._state import stored
 from .base import MeasuringEstimator
 from .curve_schedule import fit_law, measure_curve
 from .law import PowerLaw, as_power_law
 from .references import (
+    _final_class,
     choose_references,
     estimators_of,
     gather_evidence,
@@ -235,7 +237,13 @@ class PowerLawLearningCurve(MeasuringEstimator):
     predict_gain = _ask_law(PowerLaw.predict_gain)
     required_size = _ask_law(PowerLaw.required_size)
     diagnose = _ask_law(PowerLaw.diagnose)
-    plot = _ask_law(PowerLaw.plot)
+
+    def plot(self, *, name: str | None = None, **options: Any) -> PowerLawDisplay:
+        check_is_fitted(self)
+        name = _final_class(self.estimator).__name__ if name is None else name
+        return self.law_.plot(name=name, **options)
+
+    plot.__doc__ = PowerLaw.plot.__doc__
 
     def _summary(self) -> str:
         laws = "\n\n".join(map(str, self.laws_.values()))

@@ -69,26 +69,24 @@ class PowerLaw(Forecast):
         findings = diagnose(self, self._evidence or [], target_error, size, baseline_error)
         return Diagnosis(**vars(findings))
 
-    def plot(
-        self, *, ax: Any = None, kind: str = "curve", max_size: float | None = None
-    ) -> PowerLawDisplay:
-        """Draw the measurements, the laws and the forecast.
+    def plot(self, *, name: str | None = None, **options: Any) -> PowerLawDisplay:
+        """Draw the measurements and the forecast.
 
         Parameters
         ----------
-        ax : matplotlib Axes, default=None
-            Where to draw. By default, a new figure.
-        kind : {"curve", "loglog"}, default="curve"
-            The errors themselves, or their sum and difference on log-log axes.
-        max_size : float, default=None
-            Where the forecast ends. By default, at 32 times the largest size measured.
+        name : str, default=None
+            What the title, or the legend of several curves, calls this one. A
+            :class:`PowerLawLearningCurve` gives the name of its estimator by default.
+        **options : dict
+            The options of :meth:`PowerLawDisplay.plot`, such as ``ax``, ``kind="score"``,
+            ``target_score`` and ``gain_at``.
 
         Returns
         -------
         PowerLawDisplay
             The figure, the axes and the artists.
         """
-        return PowerLawDisplay(self).plot(ax=ax, kind=kind, max_size=max_size)
+        return PowerLawDisplay(self, name=name).plot(**options)
 
 
 def as_power_law(forecast: Forecast, evidence: list[Comparison] | None = None) -> PowerLaw:

@@ -1,24 +1,29 @@
-"""Pictures of one learning curve."""
+"""The picture of a learning curve."""
 
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 from .._forecast.law import Forecast
 from .._state import stored
-from .axes import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, label_axes
+from .axes import axes_or_new
+from .chart import Chart
+from .scale import Scale
 
 
 @stored
 class PowerLawDisplay:
     """A learning curve and its forecast. Create it with :meth:`PowerLaw.plot`.
 
-    A pickle keeps what to draw and not the figure: call :meth:`plot` after loading it.
+    A pickle keeps the law and its name, and not the figure: call :meth:`plot` after loading it.
 
     Parameters
     ----------
     law : PowerLaw
         The law to draw.
+    name : str, default=None
+        What the title, or the legend of several curves, calls this one.
 
     Attributes
     ----------
@@ -31,101 +36,99 @@ class PowerLawDisplay:
     lines_ : list of matplotlib Line2D
         The fitted laws: for each, the measured part and then the extrapolated one.
     interval_ : matplotlib PolyCollection or None
-        The 90% interval of the forecast, for ``kind="curve"``.
+        The 90% interval of the forecast; None for ``kind="loglog"``.
     """
 
     _not_stored = ("ax_", "figure_", "points_", "lines_", "interval_")
+    name: str | None = None  # a display saved by 0.1.0 has none
 
-    def __init__(self, law: Forecast) -> None:
+    def __init__(self, law: Forecast, *, name: str | None = None) -> None:
         self.law = law
+        self.name = name
 
-    def plot(self, *, ax: Any = None, kind: str = "curve", max_size: float | None = None) -> Self:
-        """Draw the curve.
+    def plot(
+        self,
+        *,
+        ax: Any = None,
+        kind: str = "curve",
+        score_type: str = "both",
+        max_size: float | None = None,
+        gain_at: float | None = None,
+        target_error: float | None = None,
+        target_score: float | None = None,
+    ) -> Self:
+        """Draw the curve, and mark the rows at hand on it.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
-            Where to draw. By default, a new figure.
-        kind : {"curve", "loglog"}, default="curve"
-            The errors themselves, or their sum and difference on log-log axes.
+            Where to draw. By default, a new figure. Curves of the same metric and ``kind`` can
+            share one. Each then has its own colour, and their training curves are hidden.
+        kind : {"curve", "score", "loglog"}, default="curve"
+            The errors, the scores, or the sum and the difference of the test and training errors
+            on log-log axes. For a ``neg_*`` scorer the error is the familiar loss, such as RMSE.
+        score_type : {"both", "test"}, default="both"
+            Whether the training curve is drawn beside the test curve.
         max_size : float, default=None
-            Where the forecast ends. By default, at 32 times the largest size measured.
+            Where the forecast ends, unless ``gain_at`` is larger. By default at twice ``gain_at``,
+            or else at 32 times the largest size measured, and beyond the rows at hand.
+        gain_at : float, default=None
+            A training size. The gain from the rows at hand to that size is drawn with its 90%
+            interval: see :meth:`PowerLaw.predict_gain`.
+        target_error : float, default=None
+            An error at which to draw a line.
+        target_score : float, default=None
+            A score at which to draw that line, in place of ``target_error``.
 
         Returns
         -------
         self : PowerLawDisplay
             The display, with its artists.
         """
-        if kind not in ("curve", "loglog"):
-            raise ValueError(f'kind must be "curve" or "loglog", got {kind!r}.')
-        if kind == "loglog" and not self.law.observed.has_train:
-            raise ValueError('kind="loglog" needs training scores.')
-        max_size = 32 * self.law.observed.sizes[-1] if max_size is None else max_size
-        if not 1 <= max_size < np.inf:
-            raise ValueError(f"max_size must be a finite number of rows, got {max_size!r}.")
-        self.ax_ = axes_or_new(ax)
-        self.figure_ = self.ax_.figure
-        self.points_: list[Any] = []
-        self.lines_: list[Any] = []
-        self.interval_ = None
-        label_axes(self.ax_, self.law)
-        entries = self._draw_curves(max_size) if kind == "curve" else self._draw_lines(max_size)
-        draw_legend(self.ax_, entries)
-        if self.law.misfit:
-            self.ax_.set_title(f"The power law fits badly: {self.law.misfit}", fontsize="medium")
+        law, seen = self.law, self.law.observed
+        has_target = target_error is not None or target_score is not None
+        self._check_kind(kind, score_type, has_target or gain_at is not None)
+        max_size = self._last_size(max_size, gain_at)
+        target = law._target(target_error, target_score) if has_target else None
+        gain = None if gain_at is None else law.predict_gain(gain_at)
+
+        chart = Chart.of(axes_or_new(ax), Scale(seen.metric, kind))
+        sketch = chart.add_sketch(law, None if self.name is None else str(self.name))
+        if kind == "loglog":
+            sketch.draw_sum_and_difference(max_size)
+        else:
+            sketch.draw_test_curve(max_size)
+            if seen.has_train and score_type == "both":
+                sketch.draw_training_curve(max_size)
+            if seen.n_rows and seen.n_rows <= max_size:
+                sketch.draw_rows_at_hand(seen.n_rows)
+            if gain is not None:
+                sketch.draw_gain(gain)
+            sketch.draw_asymptote()
+        if target is not None:
+            chart.add_target(target)
+        chart.arrange()
+        self.ax_, self.figure_ = chart.ax, chart.ax.figure
+        self.points_, self.lines_, self.interval_ = sketch.points, sketch.lines, sketch.interval
         return self
 
-    def _draw_curves(self, max_size: float) -> list[tuple[Any, str]]:
-        ax, law, seen = self.ax_, self.law, self.law.observed
-        curves = [("test", seen.test, seen.test_errors, law.predict_error, "C0")]
-        if seen.has_train:
-            curves.append(
-                ("training", seen.train, seen.train_errors, law.predict_train_error, "C1")
-            )
-        entries = []
-        for name, mean, errors, _, color in curves:
-            low, high = np.fmin.reduce(errors, axis=1), np.fmax.reduce(errors, axis=1)
-            bars = np.clip([mean - low, high - mean], 0, None)
-            self.points_.append(
-                ax.errorbar(seen.sizes, mean, bars, fmt="o", color=color, capsize=2)
-            )
-            entries.append((self.points_[-1], f"{name} error: mean and range of the repeats"))
-        self.interval_ = draw_interval(ax, law, max_size, color="C0")
-        asymptote = ax.axhline(law.asymptote, color="0.3", linestyle=":")
-        limits = ax.get_ylim()  # a law may shoot off the scale at the smallest sizes
-        for *_, predict, color in curves:
-            self.lines_ += draw_law(ax, law, predict, max_size, color=color)
-        ax.set_ylim(limits)
-        if seen.test.max() > 30 * seen.test.min() > 0:
-            ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(seen.test.min())))
-            ax.set_ylim(0, 2 * limits[1])
-        return [
-            *entries,
-            (self.lines_[0], f"fitted law, exponent {law.exponent:.2f}"),
-            ((self.interval_, self.lines_[1]), "forecast and 90% interval"),
-            (asymptote, f"asymptote {law.asymptote:.3g}"),
-        ]
+    def _check_kind(self, kind: str, score_type: str, has_marks: bool) -> None:
+        if kind not in ("curve", "score", "loglog"):
+            raise ValueError(f'kind must be "curve", "score" or "loglog", got {kind!r}.')
+        if score_type not in ("both", "test"):
+            raise ValueError(f'score_type must be "both" or "test", got {score_type!r}.')
+        if kind == "loglog" and not (self.law.observed.has_train and score_type == "both"):
+            raise ValueError('kind="loglog" needs training scores.')
+        if kind == "loglog" and has_marks:
+            raise ValueError('A target or a gain needs kind="curve" or kind="score".')
 
-    def _draw_lines(self, max_size: float) -> list[tuple[Any, str]]:
-        ax, law, seen = self.ax_, self.law, self.law.observed
-        entries = []
-        for sign, name, color in ((1, "test + training", "C2"), (-1, "test - training", "C3")):
-
-            def predict(sizes: np.ndarray, sign: int = sign) -> np.ndarray:
-                return _positive(law.predict_error(sizes) + sign * law.predict_train_error(sizes))
-
-            measured = _positive(seen.test + sign * seen.train)
-            self.points_ += ax.plot(seen.sizes, measured, "o", color=color)
-            self.lines_ += draw_law(ax, law, predict, max_size, color=color)
-            entries.append(((self.points_[-1], self.lines_[-2]), f"{name}: measured and fitted"))
-        entries.append((ax.plot([], EXTRAPOLATED, color="0.3")[0], "extrapolated"))
-        if law.asymptote > 0:
-            line = ax.axhline(2 * law.asymptote, color="0.3", linestyle=":")
-            entries.append((line, f"twice the asymptote, {2 * law.asymptote:.3g}"))
-        if seen.test.any():
-            ax.set_yscale("log")
-        return entries
-
-
-def _positive(values: np.ndarray) -> np.ndarray:
-    return np.where(values > 0, values, np.nan)
+    def _last_size(self, max_size: float | None, gain_at: float | None) -> float:
+        """Where the forecast ends, once the sizes asked for have been checked."""
+        for name, size in {"max_size": max_size, "gain_at": gain_at}.items():
+            if size is not None and not (isinstance(size, Real) and 1 <= size < np.inf):
+                raise ValueError(f"{name} must be a finite number of rows, got {size!r}.")
+        if max_size is not None:
+            return max(max_size, gain_at or 0)
+        if gain_at is not None:
+            return 2 * gain_at
+        return max(32 * self.law._largest_size, 2 * self.law._rows_at_hand)

@@ -40,7 +40,7 @@ def label_candidates(
             parts = [f"{short[key]}={columns[key][name]}" for key in keys if key in kept]
             listed = ", ".join(parts + ["..."] * (len(parts) < len(keys)))
             labels[name] = f"{family}({listed})" if family and listed else family or listed
-    return dict(zip(shown, _numbered([labels[name] or "defaults" for name in shown]), strict=True))
+    return dict(zip(shown, numbered([labels[name] or "defaults" for name in shown]), strict=True))
 
 
 def _differing_columns(members: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, str]]:
@@ -105,15 +105,15 @@ def _write_values(values: Sequence[Any]) -> list[str]:
         next((one for one in mine if counts[one] == 1 and one != "..."), mine[-1])
         for mine in spellings.values()
     ]
-    written = dict(zip(spellings, _numbered(texts), strict=True))
+    written = dict(zip(spellings, numbered(texts), strict=True))
     return [written[key] for key in identities]
 
 
-def _numbered(texts: Sequence[str]) -> list[str]:
+def numbered(texts: Sequence[str]) -> list[str]:
     """Number the texts that occur more than once."""
     counts, seen = Counter(texts), Counter[str]()
-    numbered = []
+    distinct = []
     for text in texts:
         seen[text] += 1
-        numbered.append(f"{text} #{seen[text]}" if counts[text] > 1 else text)
-    return numbered
+        distinct.append(f"{text} #{seen[text]}" if counts[text] > 1 else text)
+    return distinct

@@ -7,16 +7,19 @@ from typing import Any, Self
 import numpy as np
 
 from .._forecast.law import Forecast
-from .._forecast.text import number
 from .._state import stored
-from .axes import EXTRAPOLATED, axes_or_new, draw_interval, draw_law, draw_legend, label_axes
+from .axes import (
+    EXTRAPOLATED,
+    axes_or_new,
+    draw_interval,
+    draw_law,
+    draw_legend,
+    label_axes,
+    write_tick,
+)
 
 N_NAMED = 7  # more colours than this cannot be told apart
 _COLORS = ("C0", "C1", "C2", "C3", "C4", "C5", "C9")
-
-
-def _write_tick(value: float, position: Any = None) -> str:
-    return number(value, digits=6) if abs(value) > 1e-15 else "0"
 
 
 def _wrap(label: str) -> str:
@@ -111,10 +114,8 @@ class RaceDisplay:
             (interval, "winner's 90% interval"),
             (self.crossings_, "crosses the winner"),
         ]
-        label_axes(ax, winner)
+        label_axes(ax)
         ax.set_ylabel(winner.observed.metric.error_name)
-        if ax.get_xlim()[1] < 100 * ax.get_xlim()[0]:  # powers of ten would be too few
-            ax.xaxis.get_major_locator().set_params(subs=(1, 3))
         self._scale_errors(winner)
         draw_legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         return self
@@ -128,4 +129,4 @@ class RaceDisplay:
             if errors.max() < 100 * lowest:
                 self.ax_.yaxis.get_major_locator().set_params(subs=(1, 2, 5))
                 self.ax_.yaxis.set_minor_formatter("")
-        self.ax_.yaxis.set_major_formatter(_write_tick)
+        self.ax_.yaxis.set_major_formatter(write_tick)
