@@ -126,7 +126,7 @@ class Chart:
 
     def _compare(self) -> list[Entry]:
         """A line for each curve, and then what the marks of any of them mean."""
-        entries, keys = [], {}
+        entries, keys = [], dict[str, Any]()
         names = numbered([name or "curve" for name in self.names])
         for sketch, name in zip(self.sketches, names, strict=True):
             result = f": {sketch.result}" * bool(sketch.result)

@@ -140,7 +140,7 @@ class Sketch:
         self.entries.append(self.keys[-1])
         if (level := 2 * law.asymptote) > 0:
             self._details.append(line := ax.axhline(level, color="0.5", linestyle=":"))
-            self._keep_in_view(line, seen.sizes[-1], level)
+            self._keep_in_view(line, seen.sizes, level)
             self.entries.append((line, f"twice the error with unlimited rows: {number(level)}"))
 
 

@@ -34,7 +34,8 @@ def test_the_curve_is_solid_where_measured_and_dashed_beyond():
     assert (measured.get_linestyle(), forecast.get_linestyle()) == ("-", "--")
     assert forecast.get_xdata()[[0, -1]].tolist() == [curve.train_sizes_[-1], 1e5]
     np.testing.assert_allclose(forecast.get_ydata(), curve.predict_error(forecast.get_xdata()))
-    assert f"asymptote {curve.asymptote_:.3g}" in labels(display)
+    assert display.ax_.lines[-1].get_ydata()[0] == curve.asymptote_
+    assert labels(display)[-1].startswith("with unlimited rows: ")
 
 
 def test_the_log_log_view_shows_the_papers_two_lines():
