@@ -83,7 +83,7 @@ def judge(name: str, options: argparse.Namespace) -> list[dict]:
     question, n_rows = (gain, MANY) if options.question == "gain" else (at_hand, AT_HAND)
     rows = []
     for kind, model in usual_models(y).items() if len(y) >= n_rows + MIN_TEST_ROWS else ():
-        curve = PowerLawLearningCurve(model, memory=options.memory, random_state=0)
+        curve = PowerLawLearningCurve(model, reference=None, memory=options.memory, random_state=0)
         with without_fold(fold_of(name), "prior"), warnings.catch_warnings(action="ignore"):
             found = question(curve, X, y) | {"repeats": curve.test_scores_.shape[1]}
         rows.append({"table": name, "model": kind} | found)

@@ -21,9 +21,9 @@ from .base import MeasuringEstimator
 from .curve_schedule import fit_law, measure_curve
 from .law import PowerLaw, as_power_law
 from .references import (
-    _final_class,
     choose_references,
     estimators_of,
+    final_class,
     gather_evidence,
     given_only,
     measure_references,
@@ -60,8 +60,9 @@ class PowerLawLearningCurve(MeasuringEstimator):
         rows at hand is vague, up to a quarter of the rows or 20,000, whichever is more. Small
         data, and data in time order, go up to the whole split.
     n_repeats : int, default=None
-        Subsamples at each size. They take the splits in turn. By default one for each split,
-        and, with the default sizes, ten if their scatter leaves the forecast vague.
+        Subsamples at each size. They take the splits in turn, and the default folds are shuffled
+        anew for each round. By default one for each split. With the default sizes, a curve on
+        small data takes up to ten if its forecast is still vague.
     cv : int, cross-validation splitter or iterable of splits, default=None
         None or an int gives shuffled folds (five by default), stratified for a classifier and
         by group if ``fit`` gets ``groups``. For rows in time order, pass a
@@ -213,8 +214,8 @@ class PowerLawLearningCurve(MeasuringEstimator):
         self.laws_ = {}
         for label in engine.scorers:
             if law := fit_law(engine, measured, label, self.method):
-                fits = ([one.of_metric(label) for one in some] for some in (compared, measured))
-                evidence = gather_evidence(references, *fits, law.observed.metric)
+                theirs, mine = ([one.of_metric(label) for one in s] for s in (compared, measured))
+                evidence = gather_evidence(references, theirs, mine, law.observed.metric)
                 self.laws_[label or "score"] = as_power_law(law, evidence)
         self.law_ = law_ = next(iter(self.laws_.values()))
         self.asymptote_, self.amplitude_ = law_.asymptote, law_.amplitude
@@ -240,7 +241,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
 
     def plot(self, *, name: str | None = None, **options: Any) -> PowerLawDisplay:
         check_is_fitted(self)
-        name = _final_class(self.estimator).__name__ if name is None else name
+        name = final_class(self.estimator).__name__ if name is None else name
         return self.law_.plot(name=name, **options)
 
     plot.__doc__ = PowerLaw.plot.__doc__

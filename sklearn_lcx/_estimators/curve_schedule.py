@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .._forecast.fit import MIN_SIZES, fit_observed, observe
@@ -10,9 +9,10 @@ from .._forecast.law import Forecast
 from .._measure.engine import Engine, describe_failures
 from .._measure.measurement import Cell, Measurement, MeasurementError, tabulate
 from .._measure.pooling import effective_test_rows
+from .._measure.splits import DEFAULT_FOLDS
 
 _VAGUE = 0.08  # the width of a 90% interval as a share of the error, apart from the test set's luck
-_ENOUGH_REPEATS = 10
+_MOST_REPEATS, _ROWS_FOR_REPEATS = 10, 100_000  # more repeats are for curves that train on fewer
 
 
 def fit_law(
@@ -30,7 +30,8 @@ def fit_law(
     baseline = engine.baseline_score(label)
     baseline_error = None if baseline is None else float(metric.flip(baseline))
     observed = observe(sizes, train, test, n_test, metric, baseline_error, engine.data.n_rows)
-    return fit_observed(observed, method, seconds, effective_test_rows(measured, metric))
+    n_effective = effective_test_rows(measured, metric, max(engine.rows.n_splits, DEFAULT_FOLDS))
+    return fit_observed(observed, method, seconds, n_effective)
 
 
 def measure_curve(
@@ -65,14 +66,14 @@ def measure_curve(
     if train_sizes is not None:
         return measured
 
+    def is_vague(law: Forecast | None) -> bool:
+        """Whether to go on, which makes no sense after a size at which every fit failed."""
+        return law is not None and law.observed.sizes[-1] == sizes[-1] and law._vagueness > _VAGUE
+
     for size in rows.larger_sizes(sizes[-1]):
-        if law is None or law.observed.sizes[-1] < sizes[-1] or vagueness(law)[0] < _VAGUE:
-            break
-        sizes.append(size)
-        law = measure(n_repeats or rows.n_splits)
+        if is_vague(law):
+            sizes.append(size)
+            law = measure(n_repeats or rows.n_splits)
+    if n_repeats is None and is_vague(law) and rows.has_more_subsamples(sizes[-1]):
+        measure(min(_MOST_REPEATS, _ROWS_FOR_REPEATS // sum(sizes)))
     return measured
-
-
-def vagueness(law: Forecast) -> tuple[float, float]:
-    """The relative width of the interval that more fits can narrow, at the rows at hand and top."""
-    return law._vagueness()

@@ -41,8 +41,9 @@ def given_only(
     return [one for one in measured if references[one.cell.name].kind == "given"]
 
 
-def _final_class(estimator: Any) -> type:
-    return _final_class(estimator[-1]) if isinstance(estimator, Pipeline) else type(estimator)
+def final_class(estimator: Any) -> type:
+    """The class of an estimator, or of a pipeline's last step."""
+    return final_class(estimator[-1]) if isinstance(estimator, Pipeline) else type(estimator)
 
 
 def choose_references(estimator: Any, reference: Any, scoring: Any) -> dict[str, Reference]:
@@ -53,12 +54,12 @@ def choose_references(estimator: Any, reference: Any, scoring: Any) -> dict[str,
     chosen = {}
     if not (isinstance(reference, str) and reference == "auto"):
         check_estimator_instance(reference, 'reference, unless it is "auto" or None,')
-        mine, theirs = (getattr(_final_class(one), "score", None) for one in (estimator, reference))
+        mine, theirs = (getattr(final_class(one), "score", None) for one in (estimator, reference))
         if scoring is None and mine is not theirs:
             raise ValueError(
                 "The estimator and the reference have different score methods. Pass `scoring`."
             )
-        chosen[f"your {_final_class(reference).__name__}"] = Reference(reference, "given")
+        chosen[f"your {final_class(reference).__name__}"] = Reference(reference, "given")
     classifier = is_classifier(estimator)
     # Without a scorer, no other model can be scored as the estimator scores itself.
     if scoring is None or not (classifier or is_regressor(estimator)):

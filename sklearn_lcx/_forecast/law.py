@@ -144,14 +144,14 @@ class Forecast(PrintsSummary):
         ratio = self._spread.ratio(self._octaves(sizes), deviate(probability))
         return self._in_range((self.predict_error(sizes) + resolution) * ratio - resolution)
 
-    def _vagueness(self) -> tuple[float, float]:
-        """How wide the 90% interval is at the rows at hand and at the largest size measured.
+    @property
+    def _vagueness(self) -> float:
+        """The part of the 90% interval at the rows at hand that more fits could narrow.
 
-        The widths are shares of a squared error, and leave out the test set's luck.
+        It is a share of the squared error, so that RMSE and MSE agree.
         """
-        octaves = self._octaves([self._rows_at_hand, self._largest_size])
-        scales = sum(self._spread._replace(test_set=0.0).scales(octaves))
-        return tuple(deviate(0.95) * scales * (2 if self.observed.metric.is_linear else 1))
+        scales = self._spread._replace(test_set=0.0).scales(self._octaves(self._rows_at_hand))
+        return float(deviate(0.95) * sum(scales) * (2 if self.observed.metric.is_linear else 1))
 
     def predict_interval(self, sizes: ArrayLike, confidence_level: float = 0.9) -> Interval:
         """Bound the expected test error.
@@ -235,14 +235,15 @@ class Forecast(PrintsSummary):
                 f"size counts all the rows, so it must be at least the {start:,.0f} to start from; "
                 f"got {size!r}. For that many more, pass {start + size:,.0f}."
             )
-        errors = self.predict_error([start, size])
-        before, after = errors + self.observed.resolution
-        scales = self._spread.scales_of_step(self._octaves([start, size]), before / after - 1)
-        ends = after * ratio_at(scales, deviate(_tails(confidence_level)))
-        high, low = errors[0] - self._in_range(ends - self.observed.resolution)
-        probability = probability_of(scales, before / after) if size > start and errors[0] else 0
-        numbers = errors[0] - errors[1], low, high, probability, start, size, *errors
-        return Gain(*map(float, numbers), confidence_level, self.observed.metric)  # type: ignore[call-arg]
+        before, after = self.predict_error([start, size]).tolist()
+        resolution = self.observed.resolution
+        ratio = (before + resolution) / (after + resolution)
+        scales = self._spread.scales_of_step(self._octaves([start, size]), ratio - 1)
+        ends = (after + resolution) * ratio_at(scales, deviate(_tails(confidence_level)))
+        high, low = (before - self._in_range(ends - resolution)).tolist()
+        probability = float(probability_of(scales, ratio)) if size > start and before else 0.0
+        numbers = before - after, low, high, probability, start, size, before, after
+        return Gain(*numbers, confidence_level, self.observed.metric)
 
     def predict_fit_time(self, sizes: ArrayLike) -> np.ndarray:
         """Forecast the time that one fit takes.
@@ -372,7 +373,7 @@ class Forecast(PrintsSummary):
 
     def _write_forecast(self, size: float) -> str:
         """The error at a size, with its interval."""
-        numbers = self.predict_error(size), *self.predict_interval(size)
+        numbers = np.array([self.predict_error(size), *self.predict_interval(size)])
         error, low, high = (number(one, self.observed.test[-1]) for one in numbers)
         return f"{error} (90% interval: {low} to {high})"
 

@@ -25,6 +25,8 @@ def find_misfit(curve: ObservedCurve, fitted: np.ndarray) -> str | None:
         return "the test error has a peak"
     if curve.rises[:, -1].min() > -2:
         return "the test error is flat, within its noise"
-    if (is_missed := abs(fitted - test) > 3 * curve.noise + 0.1 * np.ptp(test)).any():
-        return f"it misses the test error that was measured at {rows(curve.sizes[is_missed][-1])}"
+    # A law is fitted for what lies ahead, so the smallest sizes get the most slack.
+    slack = 3 * curve.noise + (0.1 - 0.05 * curve.octaves) * np.ptp(test)
+    if (is_missed := abs(fitted - test) > slack).any():
+        return f"the test error at {rows(curve.sizes[is_missed][-1])} is far from the law"
     return None

@@ -40,11 +40,11 @@ def _errors(fits: Sequence[Measurement], metric: Metric) -> np.ndarray:
     return metric.flip([one.test_score for one in fits]).clip(0, metric.worst_error)
 
 
-def _variance(fits: Sequence[Measurement], metric: Metric) -> float:
+def _variance(fits: Sequence[Measurement], metric: Metric, n_splits: float) -> float:
     """The variance of the mean error of some fits of one size."""
     (shares, influence), errors = pool(fits), _errors(fits, metric)
     # The rows' losses only stand in for some scores, so the splits' own scatter is a floor.
-    by_splits = errors.var(ddof=1) / len(errors) if len(errors) >= _ENOUGH_SPLITS else 0
+    by_splits = errors.var(ddof=1) / min(len(fits), n_splits) if len(fits) >= _ENOUGH_SPLITS else 0
     return np.fmax(influence @ influence * (shares @ errors) ** 2, by_splits)
 
 
@@ -56,19 +56,21 @@ def _drift(by_size: Sequence[Sequence[Measurement]], metric: Metric) -> float:
     return errors[0] - min(errors)
 
 
-def effective_test_rows(measurements: Sequence[Measurement], metric: Metric) -> float:
+def effective_test_rows(
+    measurements: Sequence[Measurement], metric: Metric, n_splits: float = np.inf
+) -> float:
     """How many independent, well-behaved rows would give scores as noisy as these.
 
-    It is infinite if the measurements do not tell.
+    It is infinite if the measurements do not tell. Repeats beyond ``n_splits`` bring no new rows.
     """
     fits = sorted((one for one in measurements if not one.failure), key=lambda one: -one.cell.size)
     by_size = [list(same) for _, same in groupby(fits, lambda one: one.cell.size)]
     largest = by_size[0]
-    variance = _variance(largest, metric)
+    variance = _variance(largest, metric, n_splits)
     if largest[0].block_shares is not None:
         # In time order few splits reach the largest size, so a smaller one shows how they differ.
         fits = max(by_size, key=lambda same: min(len(same), _ENOUGH_SPLITS))
-        variance = np.fmax(variance, _variance(fits, metric) * len(fits) / len(largest))
+        variance = np.fmax(variance, _variance(fits, metric, n_splits) * len(fits) / len(largest))
         # The harm that older rows do is one draw of the drift, as uncertain as it is large.
         variance += _drift(by_size, metric) ** 2
     of_one_row = metric.row_variance(_errors(largest, metric).mean())

@@ -18,6 +18,7 @@ from .scoring import Scorer
 from .sizes import doubling_sizes, sizes_in_rows
 from .splits import (
     DEFAULT_FOLDS,
+    Split,
     is_number_of_folds,
     make_splits,
     merge_tiny_folds,
@@ -106,6 +107,7 @@ class Subsampler:
         splits = make_splits(data, cv, self._classes, seed)
         self.split_numbers = sorted(range(len(splits)), key=lambda k: -len(splits[k][0]))
         self.splits = [splits[k] for k in self.split_numbers]
+        self._reshuffles, self._rounds = is_number_of_folds(cv), {0: self.splits}
         self._folds_differ = exact_folds and folds_differ(data, [test for _, test in splits])
         self._orders: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
@@ -152,13 +154,26 @@ class Subsampler:
         """The number of cross-validation splits."""
         return len(self.splits)
 
+    def _split(self, repeat: int) -> Split:
+        """Once they have all been used, folds that are left to us are dealt anew."""
+        turn, place = divmod(repeat, self.n_splits)
+        turn *= self._reshuffles
+        if turn not in self._rounds:
+            splits = make_splits(self._data, self.n_splits, self._classes, self._seed + turn)
+            self._rounds[turn] = sorted(splits, key=lambda split: -len(split[0]))
+        return self._rounds[turn][place]
+
+    def has_more_subsamples(self, size: int) -> bool:
+        """Whether repeats beyond the splits would train on other rows at this size."""
+        return self._reshuffles or (size < self.common_capacity() and not self.in_time_order)
+
     def capacity(self, repeat: int = 0) -> int:
         """The most rows that a repeat can train on. The first repeat has the most."""
-        return len(self.splits[repeat % self.n_splits][0])
+        return len(self._split(repeat)[0])
 
     def common_capacity(self) -> int:
         """The largest size to measure: one that all splits reach, if that costs little."""
-        longest, shortest = self.capacity(), self.capacity(-1)
+        longest, shortest = self.capacity(), self.capacity(self.n_splits - 1)
         least = 0.9 if self._groups is None else 0.5  # with groups, each split is worth more
         return shortest if shortest >= least * longest else longest
 
@@ -222,7 +237,7 @@ class Subsampler:
     def _ordered(self, repeat: int) -> tuple[np.ndarray, np.ndarray]:
         """A repeat's training and test rows, in the order in which they are drawn."""
         if repeat not in self._orders:
-            self._orders[repeat] = self._order(*self.splits[repeat % self.n_splits], repeat)
+            self._orders[repeat] = self._order(*self._split(repeat), repeat)
         return self._orders[repeat]
 
     @cached_property
