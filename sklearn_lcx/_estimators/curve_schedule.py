@@ -75,5 +75,6 @@ def measure_curve(
             sizes.append(size)
             law = measure(n_repeats or rows.n_splits)
     if n_repeats is None and is_vague(law) and rows.has_more_subsamples(sizes[-1]):
-        measure(min(_MOST_REPEATS, _ROWS_FOR_REPEATS // sum(sizes)))
+        most = min(_MOST_REPEATS, _ROWS_FOR_REPEATS // sum(sizes))
+        measure(most - most % rows.n_splits)  # whole rounds, so that the splits count alike
     return measured

@@ -48,9 +48,9 @@ class RequiredSize(PrintsSummary):
     _metric: Metric
 
     def __str__(self) -> str:
-        target = self._metric.write_target(self.target_error)
-        target = f"The target, {target},"
-        ever = f"The chance that any amount of data reaches it is {chance(self.probability_reachable)}."
+        target = f"The target, {self._metric.write_target(self.target_error)},"
+        reachable = chance(self.probability_reachable)
+        ever = f"The chance that any amount of data reaches it is {reachable}."
         if self.probability_reachable < _UNLIKELY:
             return paragraph(target, "is probably unreachable.", ever)
         level = f"{self.confidence_level:.0%} interval"

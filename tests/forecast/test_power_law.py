@@ -120,7 +120,7 @@ def test_a_small_shared_test_set_widens_the_interval():
         ([0.01, 0, 0, 0, 0, 0], "zero"),
         ([0.1, 0.12, 0.15, 0.18, 0.22, 0.25], "rises"),
         ([0.3, 0.25, 0.45, 0.3, 0.22, 0.2], "peak"),
-        ([0.45, 0.45, 0.45, 0.45, 0.44, 0.2], "no power law"),
+        ([0.45, 0.45, 0.45, 0.45, 0.44, 0.2], "far from the law"),
     ],
 )
 def test_a_bad_fit_says_so(errors, cause):

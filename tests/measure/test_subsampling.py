@@ -32,8 +32,8 @@ def test_every_prefix_is_stratified_and_holds_every_class(counts, seed):
 
 
 def test_subsamples_are_nested_and_stop_at_an_eighth(fits):
-    curve = PowerLawLearningCurve(Spy(), n_repeats=1, random_state=0).fit(*numbered_rows(64_000))
-    assert curve.train_sizes_.tolist() == [500, 1000, 2000, 4000, 8000]
+    curve = PowerLawLearningCurve(Spy(), n_repeats=1, random_state=0).fit(*numbered_rows(128_000))
+    assert curve.train_sizes_.tolist() == [1000, 2000, 4000, 8000, 16_000]
     assert all(set(b.X_[:, 0]) < set(a.X_[:, 0]) for a, b in pairwise(fits))
 
 
