@@ -16,7 +16,6 @@ import pandas as pd
 from joblib import parallel_config
 from lightgbm import LGBMClassifier
 from live_data import data_parser, load, load_digit_images, with_preprocessing
-from paper import PICTURES
 from record import LIGHTGBM_FIXED, LIGHTGBM_SETTINGS
 from scipy.stats import gmean
 from sklearn.base import BaseEstimator
@@ -185,8 +184,6 @@ def run(name: str, options: argparse.Namespace) -> Iterator[dict]:
             seconds = time.perf_counter() - start
             error = 100 * (1 - scorer(search.best_estimator_, X_new, y_new))
             print(f"{name}, seed {seed}, {method}: {seconds:.1f} s, error {error:.2f}", flush=True)
-            if options.draw and (name, method, seed) == ("usual_letter", "defaults", 0):
-                search.plot().figure_.savefig(PICTURES / "race.png", dpi=90)
             yield {"problem": name, "search": method, "seconds": seconds, "error": error}
 
 
@@ -228,13 +225,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--seeds", type=int, default=1, help="how many splits to average over")
     parser.add_argument("--n-jobs", type=int, default=1, help="workers, of one thread each")
     parser.add_argument("--max-rows", type=int, default=np.inf, help="fewer rows, for a quick try")
-    parser.add_argument("--draw", action="store_true", help="redraw doc/images/race.png")
     options = parser.parse_args()
     asked = {*options.only, *(USUAL_PROBLEMS if "usual" in options.only else ())}
     options.only = [name for name in PROBLEMS if name in asked]
-    on_letter = searches_for(PROBLEMS["usual_letter"], options.searches)
-    if options.draw and not ("usual_letter" in asked and "defaults" in on_letter):
-        parser.error("--draw needs the problem usual_letter and the search defaults")
     return options
 
 

@@ -19,6 +19,13 @@ def exact_scores(a, b, c, alpha, sizes=SIZES):
     return 1 - (a - c / sizes**alpha), 1 - (a + b / sizes**alpha)
 
 
+def noisy_scores(seed=0, n_repeats=5, n_test=2000, a=0.15, b=1.0):
+    rng = np.random.default_rng(seed)
+    train, test = (np.tile(s, (n_repeats, 1)).T for s in exact_scores(a, b, b, 0.5))
+    n_train = SIZES[:, None]
+    return rng.binomial(n_train, train) / n_train, rng.binomial(n_test, test) / n_test
+
+
 def numbered_rows(n_rows, seed=0):
     """Columns: the row's number, its label, and its ease between 0 and 1."""
     rng = np.random.default_rng(seed)

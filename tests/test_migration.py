@@ -45,6 +45,15 @@ def test_an_old_curve_answers_questions():
     assert curve.required_size(curve.predict_error(1000)).size == pytest.approx(1000, abs=1)
 
 
+def test_old_objects_take_the_new_questions():
+    objects = LOADERS["joblib"]()
+    curve = objects["curve"]
+    assert curve.laws_ == {"score": curve.law_}
+    assert curve.predict_gain(1000).error_before == curve.predict_error(len(X))
+    assert objects["law"].predict_gain(10_000).start == 2048
+    assert objects["required_size"].chances == {}
+
+
 def test_the_old_selector_had_a_grid_and_a_failure():
     selector = LOADERS["joblib"]()["classifier"]
     assert selector.best_params_ == {"law__a": 0.1}

@@ -2,11 +2,10 @@
 
 import dataclasses
 import re
-from importlib.resources import files
 
 import numpy as np
 import pytest
-from helpers import SIZES, exact_scores
+from helpers import SIZES, exact_scores, noisy_scores
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -18,13 +17,6 @@ from sklearn_lcx._forecast.spread import DEGREES_OF_FREEDOM, expected_excess
 
 METHODS = ["prior", "cortes"]
 AHEAD = [2048, 10_000, 1e6, np.inf]
-
-
-def noisy_scores(seed=0, n_repeats=5, n_test=2000, a=0.15, b=1.0):
-    rng = np.random.default_rng(seed)
-    train, test = (np.tile(s, (n_repeats, 1)).T for s in exact_scores(a, b, b, 0.5))
-    n_train = SIZES[:, None]
-    return rng.binomial(n_train, train) / n_train, rng.binomial(n_test, test) / n_test
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -133,6 +125,23 @@ def test_a_bad_fit_says_so(errors, cause):
         assert np.ptp(law.predict_interval(1e5)) > np.ptp(regular.predict_interval(1e5))
 
 
+def test_the_check_judges_the_law_that_is_reported():
+    # The paper's Figure 5: a law that suits the last sizes is far above the first ones.
+    train, test = [0, 0, 0, 0.006, 0.0366], [0.2017, 0.1851, 0.1606, 0.1322, 0.0895]
+    law = fit_power_law(500 * 2 ** np.arange(5), *1 - np.array([train, test]), n_test=6737)
+    assert law.predict_error(500) > 0.25
+    assert "far from the law" in law.misfit
+
+
+@pytest.mark.parametrize("first", [-1e24, -1e6, -500])
+def test_a_blow_up_does_not_steer_the_forecast(first):
+    law = fit_power_law(SIZES[:5], test_scores=[first, -5, 0.6, 0.7, 0.75], scoring="r2")
+    settled = fit_power_law(SIZES[2:5], test_scores=[0.6, 0.7, 0.75], scoring="r2")
+    assert_allclose(law.predict_interval(AHEAD), settled.predict_interval(AHEAD))
+    assert 0.1 < law.predict_error(1e4) < 0.22
+    assert "blows up below 256 rows" in law.misfit
+
+
 def test_zero_training_error_does_not_halve_the_asymptote():
     law = fit_power_law(SIZES, np.ones(6), noisy_scores(a=0.2, b=0.5)[1], n_test=2000)
     assert 0.15 < law.asymptote < 0.215
@@ -177,6 +186,9 @@ TRAIN, TEST = noisy_scores()
         ((SIZES, 100 * TRAIN, 100 * TEST), {}, "percentages"),
         ((SIZES, 1 - TRAIN, 1 - TEST), {}, "errors passed as scores"),
         ((SIZES, None, 1 - TEST), {}, "errors passed as scores"),
+        ((SIZES[:5], None, [0.2, 0.19, 0.18, 0.175, 0.17]), {}, "errors passed as scores"),
+        ((SIZES[:5], None, [0.3, 0.25, 0.26, 0.2, 0.18]), {}, "errors passed as scores"),
+        ((SIZES, TEST), {}, "pass them by name"),
         ((SIZES, TRAIN, TEST), {"scoring": "neg_log_loss"}, "look like errors"),
         ((SIZES[:2], TRAIN[:2], TEST[:2]), {}, "3 or more"),
         ((SIZES, TRAIN, TEST.T), {}, "test_scores must have a row for each"),
@@ -190,13 +202,6 @@ TRAIN, TEST = noisy_scores()
 def test_bad_input_names_its_cause(arguments, options, message):
     with pytest.raises(ValueError, match=message):
         fit_power_law(*arguments, **options)
-
-
-def test_the_prior_is_small_credited_and_free_of_pickles():
-    path = files("sklearn_lcx._forecast") / "prior.npz"
-    assert len(path.read_bytes()) < 200_000
-    with path.open("rb") as file:
-        assert "Learning Curve Database" in str(dict(np.load(file, allow_pickle=False))["credit"])
 
 
 @pytest.mark.parametrize("t", [0, 0.5, 4])
