@@ -11,7 +11,8 @@ from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve
 X, y = load_digits(return_X_y=True)
 
 curve = PowerLawLearningCurve(SVC(), random_state=0).fit(X, y)
-print(curve, curve.required_size(0.008), curve.diagnose(0.008), sep="\n\n", end="\n\n")
+answers = curve.predict_gain(5000), curve.required_size(target_score=0.99), curve.diagnose()
+print(curve, *answers, sep="\n\n", end="\n\n")
 
 candidates = [
     ("svc", SVC(C=10)),

@@ -113,6 +113,8 @@ def upgrade(state: dict[str, Any]) -> dict[str, Any]:
         state |= {"n_iter": None, "error_score": np.nan}
     if "laws" in state:  # the display of a race
         state["labels"] = None
+    if "law" in state:  # the display of a curve
+        state["name"] = None
     if "estimator" in state:  # a curve
         state["reference"] = "auto"
     if "law_" in state:

@@ -75,6 +75,12 @@ def test_an_old_race_can_be_drawn(name):
     plt.close(display.figure_)
 
 
+def test_an_old_curve_can_be_drawn():
+    display = LOADERS["joblib"]()["display"].plot(gain_at=10_000)
+    assert display.ax_.get_title() == "Learning curve"
+    plt.close(display.figure_)
+
+
 def test_an_old_file_loads_before_the_package_is_imported():
     script = f"import joblib; joblib.load({str(FOLDER / 'objects.joblib')!r})"
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)

@@ -52,8 +52,10 @@ for name, law in laws.items():
 # %%
 # Five scores say little about where a curve will level off. Both networks gained about six points
 # with each doubling in the table. The large one nearly kept that pace, and the small one did not.
-# So plan with the interval and not with the line, and remember that one interval in ten is meant
-# to miss. The forecast is better if you also pass ``train_scores``, and several runs at each size.
+# The plot warns that the large one's scores are not yet on a power law: they rise in a straight
+# line, where the law bends. So plan with the interval and not with the line, and remember that one
+# interval in ten is meant to miss. The forecast is better if you also pass ``train_scores``, and
+# several runs at each size.
 #
 # How the table was measured
 # --------------------------

@@ -15,7 +15,7 @@ from .._forecast.text import number, rows
 from .._measure.engine import Engine, warn_of_failures
 from .._plot.labels import Candidate, label_candidates
 from .._plot.race import N_NAMED, RaceDisplay
-from .._plot.table import format_standings, usual_name, usual_value
+from .._plot.table import format_standings
 from .._race.costs import Costs
 from .._race.history import History
 from .._race.race import Race
@@ -224,8 +224,8 @@ class RacingEstimator(MeasuringEstimator):
             f"(5-fold grid search: about {grid} s)"
         ]
         if name in self.laws_:  # a callable refit may choose one that has no score
-            value = usual_value(metric, float(self.laws_[name].predict_error(size)))
-            lines.append(f"Trained on {rows(size)}, its expected {usual_name(metric)} is {value}.")
+            value = metric.write_usual(float(self.laws_[name].predict_error(size)))
+            lines.append(f"Trained on {rows(size)}, its expected {metric.usual_name} is {value}.")
         lines.append(format_standings(self.results_, candidates, metric, self._outcome.target))
         return "\n".join(lines)
 

@@ -41,14 +41,12 @@ class Gain(PrintsSummary):
 
     def __str__(self) -> str:
         metric, errors = self._metric, (self.error_before, self.error_after)
-        # The sentence is about the number that people know: a loss, or else the score.
-        name = metric.error_name if metric.is_loss else metric.score_name
-        before, after = map(number if metric.is_loss else metric.write_score, errors)
+        before, after = (metric.write_usual(error, self.error_after) for error in errors)
         width = self.high - self.low
         gain, low, high = (number(one, width, 2) for one in (self.gain, self.low, self.high))
         return paragraph(
-            f"Going from {self.start:,.0f} to {rows(self.size)} should take the {name} from about",
-            f"{before} to {after}.",
+            f"Going from {self.start:,.0f} to {rows(self.size)} should take the",
+            f"{metric.usual_name} from about {before} to {after}.",
             f"That is a gain of {gain} ({self.confidence_level:.0%} interval: {low} to {high}).",
             f"The chance that it improves at all is {chance(self.probability)}.",
         )

@@ -69,9 +69,19 @@ class Metric:
             return "error rate"
         return f"error ({number(self.perfect_score)} - {self.score_name})"
 
-    def write_score(self, error: float) -> str:
-        """The score of an error, with enough digits to tell it from perfect."""
-        lost = np.log10(abs(self.perfect_score) / error) if error and self.perfect_score else 0
+    @property
+    def usual_name(self) -> str:
+        """What people call it: a loss is not negated, and a score is not turned into an error."""
+        return self.error_name if self.is_loss else self.score_name
+
+    def write_usual(self, error: float, beside: float = 0.0) -> str:
+        """An error, on the scale of ``usual_name``."""
+        return number(error, beside) if self.is_loss else self.write_score(error, beside)
+
+    def write_score(self, error: float, beside: float = 0.0) -> str:
+        """The score of an error, with digits enough to show that error, or one ``beside`` it."""
+        shown = beside or error
+        lost = np.log10(abs(self.perfect_score) / shown) if shown and self.perfect_score else 0
         return number(self.perfect_score - error, digits=int(np.clip(2 + lost, 3, 6)))
 
     def write_target(self, error: float) -> str:

@@ -54,21 +54,25 @@ class RequiredSize(PrintsSummary):
         if self.probability_reachable < _UNLIKELY:
             return paragraph(target, "is probably unreachable.", ever)
         level = f"{self.confidence_level:.0%} interval"
+        low, size, high = (f"{rounded(one):,.0f}" for one in (self.low, self.size, self.high))
         if np.isfinite(self.high):
-            interval = f"({level}: {self.low:,.0f} to {self.high:,.0f})."
-            return paragraph(target, f"takes about {rows(self.size)}", interval)
+            return paragraph(target, f"takes about {size} rows ({level}: {low} to {high}).")
         answer = "may be out of reach."
         if np.isfinite(self.size):
-            answer = f"takes about {rows(self.size)} ({level}: {self.low:,.0f} or more)."
-        steps = [f"{chance(one)} with {rows(size)}" for size, one in self.chances.items()]
+            answer = f"takes about {size} rows ({level}: {low} or more)."
+        steps = [f"{chance(one)} with {rows(step)}" for step, one in self.chances.items()]
         listed = f"The chance of reaching it is {', '.join(steps)}." if steps else ""
         return paragraph(target, answer, listed, ever)
 
 
+def rounded(size: float) -> float:
+    """A size to two digits, which is as well as a forecast knows it."""
+    return float(f"{size:.2g}")
+
+
 def sizes_to_consider(n_rows: float) -> np.ndarray:
     """The rows at hand, and some larger round numbers that one might collect."""
-    larger = [float(f"{factor * n_rows:.2g}") for factor in (2, 5, 25)]
-    return np.array([n_rows, *larger], dtype=int)
+    return np.array([n_rows, *(rounded(factor * n_rows) for factor in (2, 5, 25))], dtype=int)
 
 
 def first_size(is_met: Callable[[np.ndarray], np.ndarray], start: float = 1) -> float:

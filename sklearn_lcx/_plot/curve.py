@@ -40,7 +40,6 @@ class PowerLawDisplay:
     """
 
     _not_stored = ("ax_", "figure_", "points_", "lines_", "interval_")
-    name: str | None = None  # a display saved by 0.1.0 has none
 
     def __init__(self, law: Forecast, *, name: str | None = None) -> None:
         self.law = law

@@ -1,25 +1,14 @@
 """The outcome of a race, as text."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 
 from .._forecast.metric import Metric
-from .._forecast.text import chance, number, rows
+from .._forecast.text import chance, rows
 from .labels import Candidate, label_candidates
 
 _N_SHOWN = 10
-
-
-def usual_name(metric: Metric) -> str:
-    """What people call a metric: a loss is not negated, and a score is not turned into an error."""
-    return metric.error_name if metric.is_loss else metric.score_name
-
-
-def usual_value(metric: Metric, error: float) -> str:
-    """An error, on the scale of ``usual_name``."""
-    return number(error) if metric.is_loss else metric.write_score(error)
 
 
 def format_standings(
@@ -30,17 +19,16 @@ def format_standings(
 ) -> str:
     """The top of the table, as aligned text."""
     labels = label_candidates(candidates, results["name"][:_N_SHOWN])
-    write = partial(usual_value, metric)
+    write = metric.write_usual
     lines = [("", "candidate", "forecast (90% interval)", "measured", "P(best)", "status")]
     for k, label in enumerate(labels.values()):
         row = {key: values[k] for key, values in results.items()}
         numbers = ("", "", "")
         if row["largest_size"]:
-            low, high = sorted(
-                [row["forecast_low"], row["forecast_high"]], reverse=not metric.is_loss
-            )
+            ends = sorted([row["forecast_low"], row["forecast_high"]], reverse=not metric.is_loss)
+            low, high = (write(end, row["forecast"]) for end in ends)
             numbers = (
-                f"{write(row['forecast'])} ({write(low)} to {write(high)})",
+                f"{write(row['forecast'])} ({low} to {high})",
                 f"{write(row['measured_error'])} at {row['largest_size']:,}",
                 chance(row["probability_best"]),
             )
@@ -49,4 +37,4 @@ def format_standings(
     text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
     if (n_hidden := len(results["name"]) - _N_SHOWN) > 0:
         text.append(f"... and {n_hidden:,} more in results_")
-    return "\n".join([f"Test {usual_name(metric)} with {rows(target)}:", *text])
+    return "\n".join([f"Test {metric.usual_name} with {rows(target)}:", *text])

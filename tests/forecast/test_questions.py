@@ -103,7 +103,7 @@ def test_required_size_agrees_with_the_interval():
     need = ROUGH.required_size(0.115, confidence_level=0.5)
     assert need.low < need.size < need.high
     assert ROUGH.predict_interval(need.low, 0.5).low == pytest.approx(0.115, abs=1e-4)
-    assert f"{need.size:,.0f} rows" in str(need)
+    assert f"about {round(need.size, -2):,.0f} rows" in str(need)
 
 
 def test_an_unreachable_target_gets_no_number():

@@ -161,8 +161,6 @@ def test_axes_that_share_their_scale_show_both_curves():
     assert left.get_ylim()[1] > first.lines_[0].get_ydata().max()
 
 
-def test_a_stored_display_keeps_its_name_and_an_old_one_has_none():
+def test_a_stored_display_keeps_its_name():
     display = pickle.loads(pickle.dumps(PowerLawDisplay(law(), name="mine")))
     assert display.plot().ax_.get_title() == "Learning curve of mine"
-    del display.name
-    assert display.plot().ax_.get_title() == "Learning curve"
