@@ -85,7 +85,8 @@ def judge(name: str, options: argparse.Namespace) -> list[dict]:
     for kind, model in usual_models(y).items() if len(y) >= n_rows + MIN_TEST_ROWS else ():
         curve = PowerLawLearningCurve(model, reference=None, memory=options.memory, random_state=0)
         with without_fold(fold_of(name), "prior"), warnings.catch_warnings(action="ignore"):
-            found = question(curve, X, y) | {"repeats": curve.test_scores_.shape[1]}
+            found = question(curve, X, y)
+        found |= {"repeats": curve.test_scores_.shape[1], "flagged": not curve.law_.fits_well}
         rows.append({"table": name, "model": kind} | found)
     return rows
 
