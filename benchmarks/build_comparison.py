@@ -20,7 +20,6 @@ from simulation import N_SPLITS, Simulation
 
 from sklearn_lcx._forecast.network import run_networks
 from sklearn_lcx._forecast.spread import deviate
-from sklearn_lcx._measure.measurement import Cell
 from sklearn_lcx._race.features import describe
 from sklearn_lcx._race.history import History
 from sklearn_lcx._race.posterior import decode, interpolation
@@ -61,8 +60,7 @@ def pairs_of_a_search(problem: Problem, rng: np.random.Generator) -> Iterator[Ex
     history = History(len(members), rungs)
     for rung in rungs:
         for row, member in enumerate(members):
-            cells = (Cell(str(member), rung.size, repeat, rung.n_test) for repeat in rung.repeats)
-            history.add(row, [*map(simulation.measure, cells)])
+            history.add(row, [*map(simulation.measure, rung.cells(str(member)))])
 
     for rung in sorted({*range(history.sizes.argmax() + 1), len(rungs) - 1}):
         # The pairs that matter are of a leader and those near it. Either may have gone further.

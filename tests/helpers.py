@@ -33,6 +33,11 @@ def numbered_rows(n_rows, seed=0):
     return np.column_stack([np.arange(n_rows), y, rng.random(n_rows)]), y
 
 
+def unequal_groups(n_rows):
+    """Five groups, the first with most of the rows, so that one split has few to train on."""
+    return np.digitize(np.arange(n_rows) / n_rows, [0.7, 0.8, 0.9, 0.99])
+
+
 class LawClassifier(ClassifierMixin, BaseEstimator):
     """Gets `numbered_rows` wrong at the rates a + b / n**alpha and a - b / n**alpha."""
 

@@ -79,8 +79,8 @@ class PowerLawLearningCurve(MeasuringEstimator):
         How the law is fitted: see :func:`fit_power_law`.
     reference : "auto", estimator or None, default="auto"
         What :meth:`diagnose` compares with. "auto" fits extra trees and a linear model after the
-        estimator's own preprocessing, on at most 10,000 rows in all. An estimator of your own gets
-        ``X`` as it is, at the largest size. None fits nothing, and leaves the bias unjudged.
+        estimator's own preprocessing, on three to five splits and at most 10,000 rows. An estimator
+        of your own gets ``X`` as it is, at the largest size. None leaves the bias unjudged.
     refit : bool or str, default=False
         Whether to train on all the rows as well, so that the curve can predict. A metric's name
         also makes that metric the main one, which is otherwise the first.
@@ -248,4 +248,4 @@ class PowerLawLearningCurve(MeasuringEstimator):
 
     def _summary(self) -> str:
         laws = "\n\n".join(map(str, self.laws_.values()))
-        return f"Learning curve of {type(self.estimator).__name__}\n{laws}"
+        return f"Learning curve of {final_class(self.estimator).__name__}\n{laws}"

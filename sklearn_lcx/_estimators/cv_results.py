@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from .._measure.engine import Engine
 from .._measure.measurement import Measurement
 from .._race.race import Race
-from .._race.scores import forecast_scores, last_fits, std_between_splits
+from .._race.scores import forecast_scores, std_between_splits
 
 Columns = dict[str, Any]
 
@@ -34,7 +34,7 @@ def _split_columns(
     table = np.full((rows.n_splits, len(fits)), np.nan)
     for candidate, mine in enumerate(fits):
         for one in mine:
-            if one.cell.size >= rows.common_capacity():
+            if one.cell.size >= min(rows.common_capacity(), rows.capacity(one.cell.repeat)):
                 table[rows.split_numbers[one.cell.repeat], candidate] = getattr(one, field)
     return {f"split{k}_{name}": column for k, column in enumerate(table)}
 
@@ -58,7 +58,7 @@ def score_columns(
     columns, n_test = Columns(), fmean(len(test) for _, test in engine.rows.splits)
     for label, scorer in engine.scorers.items():
         history, name = race.history.of_metric(label), label or "score"
-        fits = [last_fits(history, candidate) for candidate in range(len(race.names))]
+        fits = history.last_fits
         if scorer is engine.scorer:
             metric, means = race.metric, _primary_scores(race, results)
         else:
@@ -104,7 +104,7 @@ def make_cv_results(
 ) -> Columns:
     """The whole table, in the order of ``params``, which has each candidate's by name."""
     history, order = race.history, [race.index[name] for name in params]
-    fits = [last_fits(history, k) or history.measurements[k] for k in order]
+    fits = [history.last_fits[k] or history.measurements[k] for k in order]
     place = {name: k for k, name in enumerate(results["name"])}
     ours = {key: results[key][[place[name] for name in params]] for key in _SHARED}
     sizes = ours["largest_size"]

@@ -17,7 +17,7 @@ class Diagnosis(Findings):
     ----------
     verdict : str
         ``"high bias"``, ``"high variance"``, ``"high bias and variance"``, ``"good fit"``, or
-        ``"bias unknown"`` if there was neither a target nor a reference to judge by.
+        ``"bias unknown"`` if there was nothing to judge by.
     size : float
         The training size that was judged.
     test_error, train_error : float
@@ -40,6 +40,8 @@ class Diagnosis(Findings):
         The name of the best reference model, if one was measured.
     reference_error, reference_size : float
         Its measured test error, and the rows that it was trained on; NaN if there is none.
+    compared_error : float
+        The model's own measured error on the test rows of ``reference_error``.
     reference_is_better : bool
         Whether it beats the model, on the same test rows, by more than luck explains.
     guessing_error : float

@@ -9,6 +9,7 @@ from .._forecast.diagnosis import diagnose
 from .._forecast.evidence import Comparison
 from .._forecast.fit import fit_scores
 from .._forecast.law import Forecast
+from .._forecast.target import resolve_target
 from .._plot.curve import PowerLawDisplay
 from .._state import stored
 from .diagnosis import Diagnosis
@@ -64,7 +65,7 @@ class PowerLaw(Forecast):
             The verdict, the numbers behind it and advice. It prints as a paragraph, and plots.
         """
         if target_error is not None or target_score is not None:
-            target_error = self._target(target_error, target_score)
+            target_error = resolve_target(self.observed, target_error, target_score)
         size = self._rows_at_hand if size is None else size
         findings = diagnose(self, self._evidence or [], target_error, size, baseline_error)
         return Diagnosis(**vars(findings))

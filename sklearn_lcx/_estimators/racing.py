@@ -1,7 +1,7 @@
 """What the selectors and the search share: race some candidates, and refit the winner."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from numbers import Real
 from typing import Any, Self
@@ -45,6 +45,10 @@ class RacingEstimator(MeasuringEstimator):
     def _report(self, race: Race, engine: Engine) -> None:
         """Set the fitted attributes that follow from ``results_``, and ``best_name_``."""
         raise NotImplementedError
+
+    def _order(self, names: Iterable[str]) -> list[str]:
+        """The candidates in the order in which they win exact ties."""
+        return sorted(names)
 
     def _size_limits(self) -> tuple[int, float]:
         """The fewest and the most rows that the user wants in a fit of the race."""
@@ -135,7 +139,7 @@ class RacingEstimator(MeasuringEstimator):
             all_splits=rows.needs_all_splits,
             reach_top=rows.in_time_order,
         )
-        names = sorted(engine.estimators)
+        names = self._order(engine.estimators)
         history = History(len(names), rungs)
         costs = Costs(history, n_rows, timed=self.cost == "time")
         return Race(names, history, costs, engine.scorer.metric_of, target, self.tol)
@@ -147,7 +151,7 @@ class RacingEstimator(MeasuringEstimator):
         names, statuses = self.results_["name"], self.results_["status"]
         self.ties_, self.unsettled_ = (names[statuses == s].tolist() for s in ("tied", "unsettled"))
         costs, n_rows = race.costs, engine.data.n_rows
-        folds = sum(5 * costs.seconds(one, 0.8 * n_rows, 0.2 * n_rows) for one in race.scored)
+        folds = 5 * sum(costs.fold_seconds(one, race.winner) for one in race.scored)
         refit = bool(self.refit) * costs.seconds(race.winner, n_rows)
         self.grid_search_seconds_ = folds / engine.n_workers + refit
         self._report(race, engine)
@@ -167,7 +171,8 @@ class RacingEstimator(MeasuringEstimator):
         Returns
         -------
         dict of ndarray
-            A table like ``results_``. Candidates that stopped early have wide intervals.
+            A table like ``results_``, for the metric that decided the race. Candidates that
+            stopped early have wide intervals.
         """
         check_is_fitted(self)
         size = _resolve_size(size, self._outcome.posterior.n_rows, "size")

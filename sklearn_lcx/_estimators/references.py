@@ -17,9 +17,8 @@ from .._measure.pooling import pool
 from .._measure.reference import ReferenceClassifier, ReferenceRegressor, split_model
 from .._measure.scorer_names import MEANS, name_default_scoring, name_scorer, split_scoring
 
-_MAX_ROWS = 10_000  # that a built-in reference trains on, over all its repeats
-_MAX_REPEATS = 5
-_REPEATS_FOR_UNLIKE_SPLITS = 3
+_MAX_ROWS = 10_000  # that a built-in reference trains on; smaller ones get more repeats
+_REPEATS = 3, 5  # the fewest and the most: on one split, a few odd rows can decide
 
 
 class Reference(NamedTuple):
@@ -89,17 +88,13 @@ def _largest_fits(own: Sequence[Measurement]) -> dict[int, Measurement]:
     return {one.cell.repeat: one for one in fits if one.cell.size == top}
 
 
-def _plan(
-    engine: Engine, references: Mapping[str, Reference], own: Mapping[int, Measurement]
-) -> dict[Cell, float]:
+def _plan(references: Mapping[str, Reference], own: Mapping[int, Measurement]) -> dict[Cell, float]:
     """The references' cells, with their costs."""
     top = own[min(own)].cell.size
-    least = _REPEATS_FOR_UNLIKE_SPLITS if engine.rows.needs_all_splits else 1
-    n_repeats = int(np.clip(_MAX_ROWS // top, least, _MAX_REPEATS))
-    repeats = sorted(own)[:n_repeats]
+    repeats = sorted(own)[: np.clip(_MAX_ROWS // top, *_REPEATS)]
     costs: dict[Cell, float] = {}
     for name, (_, kind) in references.items():
-        size = top if kind == "given" else min(top, _MAX_ROWS // len(repeats))
+        size = top if kind == "given" else min(top, _MAX_ROWS)
         cost = 1.0 if kind == "guess" else float(size)
         costs |= {Cell(name, size, repeat): cost for repeat in repeats}
     return costs
@@ -109,7 +104,7 @@ def measure_references(
     engine: Engine, references: Mapping[str, Reference], own: Sequence[Measurement], later: float
 ) -> list[Measurement]:
     """Measure the references beside the user's ``own`` fits, with a cost of ``later`` to come."""
-    measured = engine.measure(_plan(engine, references, _largest_fits(own)), later=later)
+    measured = engine.measure(_plan(references, _largest_fits(own)), later=later)
     # The engine repeats the warnings of the measurements that it keeps.
     quiet = set(measured) - set(given_only(references, measured))
     engine.measurements[:] = [one for one in engine.measurements if one not in quiet]

@@ -1,7 +1,7 @@
 """A race over a grid, behind the interface of scikit-learn's searches."""
 
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from numbers import Integral
@@ -272,6 +272,9 @@ class PowerLawSearchCV(RacingEstimator):
 
     def _candidate(self, name: str) -> Candidate:
         return Candidate("", self._grid_params[name])
+
+    def _order(self, names: Iterable[str]) -> list[str]:
+        return list(names)
 
     def _size_limits(self) -> tuple[int, float]:
         limits = self.min_resources, self.max_resources

@@ -96,7 +96,7 @@ _DOCSTRING = """Choose the {kind} that will be best with more data, from fits on
     seconds_ : float
         The wall time of ``fit``.
     grid_search_seconds_ : float
-        An estimate of the time that 5-fold grid search would take on as many workers.
+        A low estimate of the time that 5-fold grid search would take on as many workers.
     n_features_in_ : int
         The number of features, if ``X`` has columns.
     feature_names_in_ : ndarray of shape (n_features,)

@@ -82,36 +82,45 @@ class _Case:
         """That a linear model does no better shows nothing."""
         return any(one.kind != "simple" for one in self.models)
 
+    @property
+    def guess_is_flawless(self) -> bool:
+        """Whether one answer for every row gets a perfect score, as it does by recall."""
+        return any(one.kind == "guess" and not one.error for one in self.evidence)
+
+    def _on_splits_of(self, other: Comparison | None) -> float:
+        """The test error, on the splits on which another model was measured."""
+        mean = self.law.observed.test[-1]
+        return self.test * other.own_error / mean if other and mean else self.test
+
     @cached_property
     def guess(self) -> Comparison | None:
-        """The best constant guess. One that cannot miss, as with recall, tells nothing."""
+        """The best constant guess that can miss."""
         guesses = [one for one in self.evidence if one.kind == "guess" and one.error > 0]
         return None if self.baseline else min(guesses, key=lambda one: one.error, default=None)
 
     @cached_property
     def guessing(self) -> float:
         """The error of guessing; NaN if it is not known."""
-        observed = self.law.observed
         if self.guess:
             return self.guess.error
-        if not (self.baseline or observed.baseline_error) and observed.metric.kind == "rate":
-            return np.nan  # it depends on the classes
-        error = self.baseline or observed.error_of_guessing
-        return error if np.isfinite(error) else np.nan
+        return self.baseline or self.law.observed.error_of_guessing
 
     @cached_property
     def is_guessing(self) -> bool:
         """Whether the model is not clearly better than guessing."""
         if self.guess:
             is_close = self.guess.lead >= -_STANDARD_ERRORS * self.guess.noise
-            return is_close and self.test > self._factor(_MOSTLY_UNEXPLAINED) * self.guessing
+            return is_close and self._is_near_guessing(self._on_splits_of(self.guess))
         return self.test >= self._factor(1 - _WORTH_A_SWITCH) * self.guessing
 
     @cached_property
     def explains_little(self) -> bool:
         """Whether every model that was tried leaves most of the error of guessing."""
-        best = min([self.test, *(one.error for one in self.models)])
-        return self.can_judge_bias and best > self._factor(_MOSTLY_UNEXPLAINED) * self.guessing
+        best = min([self._on_splits_of(self.guess), *(one.error for one in self.models)])
+        return self.can_judge_bias and self._is_near_guessing(best)
+
+    def _is_near_guessing(self, error: float) -> bool:
+        return error > self._factor(_MOSTLY_UNEXPLAINED) * self.guessing
 
     @cached_property
     def has_gap(self) -> bool:
@@ -166,18 +175,28 @@ class _Case:
     def _reaches(self, target: float) -> bool:
         return self.better is not None and self.better.error <= target
 
+    @property
+    def _other_model(self) -> str:
+        """The advice to switch to the better reference."""
+        if self.better is None:
+            return ""
+        if self.underfits and self.better.kind == "simple":  # a linear model is not richer
+            return f"try {self.better.name} on scaled features, and tune its penalty"
+        kind = "richer" if self.underfits else "better regularised"
+        return f"use a {kind} model, such as {self.better.name}"
+
     def advice(self, bias: bool, variance: bool) -> tuple[str, ...]:
         """What was measured to help comes first, then what is forecast to, then the rest."""
-        better = self.better
-        kind = "richer" if self.underfits else "better regularised"
-        is_enough = better is not None if self.target is None else self._reaches(self.target)
+        is_enough = self.better is not None if self.target is None else self._reaches(self.target)
         needs_features = self.explains_little or (bias and not is_enough)
+        # Where the regularised references did no better, restraint has been tried already.
+        may_restrain = self.overfits and (self.better is not None or not self.can_judge_bias)
         steps = {
-            f"use a {kind} model, such as {better.name}" if better else "": better,
-            "get more training data": self.data_helps or (variance and not self.overfits),
-            "regularise more": self.overfits and not self.underfits,
-            "use fewer features": self.overfits and not (bias or needs_features),
-            "compare with a flexible model": bias and not (better or self.can_judge_bias),
+            self._other_model: self.better,
+            "get more training data": self.data_helps or (variance and not may_restrain),
+            "regularise more": may_restrain and not self.underfits,
+            "use fewer features": may_restrain and not (bias or needs_features),
+            "compare with a flexible model": bias and not (self.better or self.can_judge_bias),
             "add informative features": needs_features,
             "check the labels for noise": needs_features,
         }
@@ -189,11 +208,12 @@ class _Case:
         if shown := self.best:
             top = self.law.observed.sizes[-1]
             same = shown.size == top
+            is_luck = self.better is None and shown.error < shown.own_error
             sentences.append(
                 f"Measured on the same test rows, this model has {number(shown.own_error)} after "
-                f"training on {rows(top)}, against {number(shown.error)} for {shown.name}"
-                f"{'' if same else f' on {rows(shown.size)}'}"
-                f"{'' if self.better else ', the best reference, which is not clearly better'}."
+                f"training on {rows(top)}, and the best reference ({shown.name}) has "
+                f"{number(shown.error)}{'' if same else f' on {rows(shown.size)}'}"
+                f"{', which is not clearly better' * is_luck}."
             )
         if self.is_guessing:
             sentences.append(
@@ -202,6 +222,11 @@ class _Case:
         elif is_faulty and self.explains_little:
             sentences.append(
                 f"Guessing has {number(self.guessing)}, so the features explain little."
+            )
+        if self.guess_is_flawless:
+            sentences.append(
+                "One answer for every row scores perfectly by this metric, so it cannot tell a "
+                "good fit from guessing: judge by another metric too."
             )
         if self.target is None and not (self.can_judge_bias or self.better or self.is_guessing):
             sentences.append(
@@ -232,7 +257,7 @@ def diagnose(
     """Judge the error at ``size``, and say what is most likely to lower it."""
     case = _Case(law, evidence, target_error, size, baseline_error)
     bias, variance = case.faults()
-    is_judged = target_error is not None or case.can_judge_bias
+    is_judged = target_error is not None or (case.can_judge_bias and not case.guess_is_flawless)
     best = case.best
     reference_error = best.error if best else np.nan
     return Findings(
@@ -250,6 +275,7 @@ def diagnose(
         reference=best.name if best else None,
         reference_error=reference_error,
         reference_size=best.size if best else np.nan,
+        compared_error=best.own_error if best else np.nan,
         reference_is_better=case.better is not None,
         guessing_error=case.guessing,
         reasons=case.reasons(bias or variance),

@@ -27,6 +27,7 @@ class Findings(PrintsSummary):
     reference: str | None = None
     reference_error: float = math.nan
     reference_size: float = math.nan
+    compared_error: float = math.nan
     reference_is_better: bool = False
     guessing_error: float = math.nan
     reasons: tuple[str, ...] = ()

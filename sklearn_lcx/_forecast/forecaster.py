@@ -37,9 +37,10 @@ def fit_training_curve(curve: ObservedCurve, asymptote: float) -> Coefficients:
     # minimize_scalar never returns a bound such as 0, and takes 0.09 ms where this takes 0.03.
     exponents = np.linspace(0, 3, 601)
     decay = 2.0 ** (-exponents[:, None] * curve.octaves)
-    excess = (decay * (curve.train - asymptote)) @ curve.sizes / (decay**2 @ curve.sizes)
-    loss = (asymptote + excess[:, None] * decay - curve.train) ** 2 @ curve.sizes
-    return Coefficients(asymptote, excess[loss.argmin()], exponents[loss.argmin()])
+    # It goes through the last error, since a training curve may fall before it rises.
+    excess = curve.train[-1] - asymptote
+    loss = (asymptote + excess * decay - curve.train) ** 2 @ curve.sizes
+    return Coefficients(asymptote, excess, exponents[loss.argmin()])
 
 
 def spread_around(

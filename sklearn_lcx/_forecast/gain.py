@@ -39,11 +39,18 @@ class Gain(PrintsSummary):
     confidence_level: float
     _metric: Metric
 
+    @property
+    def _doubt(self) -> float:
+        return max(self.high - self.low, 1e-4 * self.error_before)
+
+    def _write_numbers(self) -> list[str]:
+        """The gain and its interval, without the digits that are lost in the doubt."""
+        return [number(one, 10 * self._doubt, 2) for one in (self.gain, self.low, self.high)]
+
     def __str__(self) -> str:
         metric, errors = self._metric, (self.error_before, self.error_after)
-        before, after = (metric.write_usual(error, self.error_after) for error in errors)
-        width = self.high - self.low
-        gain, low, high = (number(one, width, 2) for one in (self.gain, self.low, self.high))
+        before, after = (metric.write_usual(one, max(errors[1], self._doubt)) for one in errors)
+        gain, low, high = self._write_numbers()
         return paragraph(
             f"Going from {self.start:,.0f} to {rows(self.size)} should take the",
             f"{metric.usual_name} from about {before} to {after}.",

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from .misfit import find_misfit
 from .observed import ObservedCurve
 from .required_size import SIZES, RequiredSize, first_size, sizes_to_consider
 from .spread import Spread, deviate, probability_of, ratio_at
+from .target import resolve_target
 from .text import PrintsSummary, number, rows
 
 
@@ -262,36 +262,6 @@ class Forecast(PrintsSummary):
             raise ValueError("No times were measured: pass fit_times to fit_power_law.")
         return self._fit_time.at(_checked_sizes(sizes))
 
-    def _target(self, target_error: float | None, target_score: float | None) -> float:
-        """The user's target as an error, once it has been checked."""
-        metric, guess = self.observed.metric, self.observed.error_of_guessing
-        if (target_error is None) == (target_score is None):
-            raise ValueError("Pass one of target_error and target_score.")
-        if target_score is not None:
-            if not isinstance(target_score, Real) or not (
-                0 <= metric.flip(target_score) <= metric.worst_error
-            ):
-                lowest = metric.perfect_score - metric.worst_error
-                raise ValueError(
-                    f"target_score must be a score of {metric.name!r}, between {lowest:g} and "
-                    f"{metric.perfect_score:g}; got {target_score!r}. An error or a loss goes in "
-                    "target_error."
-                )
-            return float(metric.flip(target_score))
-        if not (isinstance(target_error, Real) and 0 <= target_error <= metric.worst_error):
-            raise ValueError(
-                f"target_error must be an error between 0 and {metric.worst_error:g}, not a "
-                f"percentage; got {target_error!r}. A score goes in target_score."
-            )
-        if target_error > guess:
-            score = metric.perfect_score - target_error if metric.is_loss else target_error
-            raise ValueError(
-                f"target_error={target_error!r} is no better than guessing, whose "
-                f"{metric.error_name} is about {number(guess)}. If you mean a score, pass "
-                f"target_score={score!r}."
-            )
-        return float(target_error)
-
     def _chance_of(self, target_error: float, sizes: np.ndarray) -> np.ndarray:
         """The probability that the error is at most the target, at each size."""
         resolution = self.observed.resolution
@@ -322,7 +292,7 @@ class Forecast(PrintsSummary):
             The size, its interval, and the probability that the target can be reached.
             No size is below the smallest one measured.
         """
-        target_error = self._target(target_error, target_score)
+        target_error = resolve_target(self.observed, target_error, target_score)
 
         def is_met(probability: float, sizes: np.ndarray) -> np.ndarray:
             # The bounds fan out backwards as well, which is no evidence of an early success.
@@ -381,6 +351,8 @@ class Forecast(PrintsSummary):
         last = self.observed.test[-1]
 
         def equation(amplitude: float, exponent: float) -> str:
+            if not exponent:
+                return number(self.asymptote + amplitude, last)
             sign = "-" if amplitude < 0 else "+"
             a, b = (number(one, last, 4) for one in (self.asymptote, abs(amplitude)))
             return f"{a} {sign} {b} / n^{exponent:.4g}"

@@ -100,12 +100,9 @@ class ObservedCurve:
 
     @property
     def error_of_guessing(self) -> float:
-        """An error that no useful model has, as far as can be told."""
-        if self.baseline_error:
-            return self.baseline_error
-        if self.metric.kind == "rate":  # among many classes, guessing is wrong more than half
-            return max(0.5, self.test.max())
-        return 0.5 if self.metric.kind == "auc" else 1 if self.metric.name == "r2" else np.inf
+        """The error of a model that ignores the features; NaN if it is not known."""
+        usual = 0.5 if self.metric.kind == "auc" else 1 if self.metric.name == "r2" else np.nan
+        return self.baseline_error or usual
 
     @cached_property
     def noise(self) -> np.ndarray:

@@ -4,24 +4,23 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.utils import get_tags
+
+from .proxy import Proxy
 
 _METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function", "score_samples")
 
 
-class Predictor:
+class Predictor(Proxy):
     """Passes for a model whose ``X`` is an array of row numbers.
 
     ``prepare(rows)`` gives the model, or its last steps, and the input for some rows.
     """
 
     def __init__(self, model: Any, prepare: Callable[[np.ndarray], tuple[Any, Any]]) -> None:
-        self._model, self._prepare = model, prepare
+        super().__init__(model)
+        self._prepare = prepare
         self._by_row: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self._answers: dict[tuple[Any, bytes], Any] = {}
-
-    def __sklearn_tags__(self) -> Any:
-        return get_tags(self._model)
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._model, name)

@@ -3,26 +3,25 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import get_tags
+
+from .proxy import Proxy
 
 
-class Recorder:
+class Recorder(Proxy):
     """Passes for a model, and keeps its ``response`` and the name of the ``method`` behind it.
 
     The model seems not to know the ``unscored`` classes: to predict one is just a mistake.
     """
 
     def __init__(self, model: Any, y: Any, unscored: tuple = ()) -> None:
-        self._model, self._y = model, y
+        super().__init__(model)
+        self._y = y
         self._is_scored: Any = None
         if unscored and (is_hidden := np.isin(model.classes_, unscored)).any():
             self._is_scored = ~is_hidden
             self.classes_ = np.asarray(model.classes_)[~is_hidden]
         self.method = ""
         self.response: Any = None
-
-    def __sklearn_tags__(self) -> Any:
-        return get_tags(self._model)
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._model, name)

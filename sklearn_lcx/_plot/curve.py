@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._forecast.law import Forecast
+from .._forecast.target import resolve_target
 from .._state import stored
 from .axes import axes_or_new
 from .chart import Chart
@@ -88,7 +89,7 @@ class PowerLawDisplay:
         has_target = target_error is not None or target_score is not None
         self._check_kind(kind, score_type, has_target or gain_at is not None)
         max_size = self._last_size(max_size, gain_at)
-        target = law._target(target_error, target_score) if has_target else None
+        target = resolve_target(seen, target_error, target_score) if has_target else None
         gain = None if gain_at is None else law.predict_gain(gain_at)
 
         chart = Chart.of(axes_or_new(ax), Scale(seen.metric, kind))

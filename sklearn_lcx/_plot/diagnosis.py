@@ -23,6 +23,7 @@ class _Option(NamedTuple):
     label: str
     error: float
     remedy: str | None
+    start: float | None = None  # the error that it is compared with, if not today's
 
 
 @stored
@@ -71,7 +72,7 @@ class DiagnosisDisplay:
         found, options = self.diagnosis, self._options()
         self._draw_bars(options)
         entries = [(bars, label) for label, bars in self.bars_.items()]
-        entries += self._draw_lines(max(option.error for option in options))
+        entries += self._draw_lines(max(max(option.error, option.start or 0) for option in options))
         ax.set_yticks(range(len(options)), [option.label for option in options])
         ax.set_ylim(len(options) - 0.5, -0.5)
         ax.set_xlabel(f"{found._error_name}: lower is better")
@@ -96,13 +97,14 @@ class DiagnosisDisplay:
             note = "measured" if found.reference_is_better else "measured: not clearly better"
             label = f"{name[0].upper()}{name[1:]}, {rows(found.reference_size)}\n({note})"
             remedy = _BY_MODEL if found.reference_is_better else None
-            options.append(_Option(label, found.reference_error, remedy))
+            options.append(_Option(label, found.reference_error, remedy, found.compared_error))
         return [option for option in options if np.isfinite(option.error)]
 
     def _draw_bars(self, options: list[_Option]) -> None:
         ax, found = self.ax_, self.diagnosis
         errors = np.array([option.error for option in options])
-        places, removed = np.arange(len(options)), found.test_error - errors
+        starts = np.array([option.start or found.test_error for option in options])
+        places, removed = np.arange(len(options)), starts - errors
         self.bars_ = {_STAYS: ax.barh(places, errors, 0.6, color=_COLORS[_STAYS])}
         ends = errors.copy()
         for remedy in (_BY_DATA, _BY_MODEL):
@@ -110,7 +112,7 @@ class DiagnosisDisplay:
                 self.bars_[remedy] = ax.barh(
                     places[mine], removed[mine], 0.6, errors[mine], color=_COLORS[remedy]
                 )
-                ends[mine] = found.test_error
+                ends[mine] = starts[mine]
         for place, error, end in zip(places, errors, ends, strict=True):
             share = 1 - error / end if end else 0
             text = found._write(error) + f" ({share:.0%} less)" * bool(share >= 0.005)

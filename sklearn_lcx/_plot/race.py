@@ -115,6 +115,7 @@ class RaceDisplay:
             (self.crossings_, "crosses the winner"),
         ]
         label_axes(ax)
+        ax.set_title(f"Race of {len(self.laws):,} candidates")
         ax.set_ylabel(winner.observed.metric.error_name)
         self._scale_errors(winner)
         draw_legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

@@ -44,6 +44,6 @@ class Scale(NamedTuple):
             return np.inf
         worst = 3 * seen.settled.test.max()
         if self.is_score:  # errors can take a log scale, but scores cannot
-            guessing = np.nan_to_num(seen.error_of_guessing, posinf=0)
+            guessing = np.nan_to_num(seen.error_of_guessing)
             return min(worst, max(30 * seen.test[-1], float(guessing)))
         return worst

@@ -107,8 +107,7 @@ class Sketch:
         ax.plot([size, size], place(ends), "_-", color=self.color, linewidth=2, markersize=10)
         (mark,) = ax.plot(size, after, color=self.color, zorder=4, **_GAIN)
         self._keep_in_view(mark, size, ends, always=True)
-        width, level = gain.high - gain.low, self.scale.write(gain.error_after)
-        amount, low, high = (number(one, width, 2) for one in (gain.gain, gain.low, gain.high))
+        (amount, low, high), level = gain._write_numbers(), self.scale.write(gain.error_after)
         label = f"with {rows(size)}: {level}\na gain of {amount} (90% interval: {low} to {high})"
         self.entries.append((mark, label))
         self.keys.append((sample(**_GAIN), f"gain with {rows(size)} (90% interval)"))

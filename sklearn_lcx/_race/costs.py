@@ -38,6 +38,16 @@ class Costs:
         scoring = latest.score_time * n_test / latest.n_test * (size / latest.cell.size) ** 0.5
         return float(self._fit_seconds(candidate, size, safe) + scoring)
 
+    def fold_seconds(self, candidate: int, winner: int) -> float:
+        """A low estimate of the time that one of five folds takes.
+
+        A small fit may be mostly overhead, so it is taken to grow no faster than the winner's did.
+        """
+        fold = 0.8 * self.n_rows, 0.2 * self.n_rows
+        small = self.history.sizes[self.history.last[candidate]], fold[1]
+        growth = self.seconds(winner, *fold) / self.seconds(winner, *small)
+        return min(self.seconds(candidate, *fold), growth * self.seconds(candidate, *small))
+
     def affordable_size(self, candidate: int, seconds: float, safe: bool = False) -> int:
         """The most rows that can be fitted in some time, or in little more than its last fit."""
         sizes = np.geomspace(self.history.sizes[self.history.last[candidate]], self.n_rows, 200)

@@ -1,7 +1,7 @@
 """The race: given measurements, it says what to measure next. It knows no estimators."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -44,12 +44,19 @@ class Race:
         self.index = {name: k for k, name in enumerate(self.names)}
         self.unsettled = np.zeros(len(self.names), bool)  # stopped by the clock, not by choice
         self.scored, self.winner = np.zeros(0, int), -1
-        self._score_range = np.zeros(0)
+        self._score_range, self._usable_splits = np.zeros(0), set[int]()
+
+    def _judge_failure(self, one: Measurement) -> Measurement:
+        """At the top size a failure is the candidate's own, unless every fit on its split fails."""
+        _, size, split, *_ = one.cell
+        is_final = size >= self.history.sizes[-1] and split in self._usable_splits
+        return replace(one, is_fatal=True) if one.failure and is_final else one
 
     def record(self, measurements: Iterable[Measurement]) -> None:
         """Take in the next rung of some candidates, in any order."""
         ordered = sorted(measurements, key=lambda one: one.cell)
-        for name, mine in groupby(ordered, lambda one: one.cell.name):
+        self._usable_splits |= {one.cell.repeat for one in ordered if not one.failure}
+        for name, mine in groupby(map(self._judge_failure, ordered), lambda one: one.cell.name):
             self.history.add(self.index[name], list(mine))
         self.scored = np.flatnonzero(self.history.last >= 0)
         if self.scored.size:
@@ -125,8 +132,5 @@ class Race:
             return []
         lowest = history.n_tried[wanted].min()
         wanted, rung = wanted[history.n_tried[wanted] == lowest], history.rungs[lowest]
-        return [
-            Cell(self.names[candidate], rung.size, repeat, rung.n_test)
-            for candidate in wanted[np.argsort(-worth[wanted], kind="stable")]
-            for repeat in rung.repeats
-        ]
+        wanted = wanted[np.argsort(-worth[wanted], kind="stable")]
+        return [cell for candidate in wanted for cell in rung.cells(self.names[candidate])]

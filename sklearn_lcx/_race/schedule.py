@@ -1,11 +1,11 @@
 """The rungs that candidates climb."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .._measure.measurement import MAX_SPLITS, MIN_TEST_ROWS
+from .._measure.measurement import MAX_SPLITS, MIN_TEST_ROWS, Cell
 
 FIRST_SIZE = 300
 GROWTH = 8  # from one size to the next, roughly
@@ -15,13 +15,19 @@ TEST_SHARE = 0.2  # of a large training size: its fit is worth a more precise sc
 class Rung(NamedTuple):
     """A training size, the repeats to add there, and the test rows of each.
 
-    The winner must get as far as a rung that ``is_required``.
+    The winner must get as far as a rung that ``is_required``. A repeat whose split has fewer
+    training rows than ``size`` is among the ``shorter``, with their number, and gets them all.
     """
 
     size: int
     repeats: Sequence[int]
     n_test: int
     is_required: bool = False
+    shorter: Mapping[int, int] = {}
+
+    def cells(self, name: str) -> list[Cell]:
+        """A candidate's fits."""
+        return [Cell(name, self.shorter.get(k, self.size), k, self.n_test) for k in self.repeats]
 
 
 def _splits_for(size: int, capacities: Sequence[int], n_splits: int) -> list[int]:
@@ -40,7 +46,7 @@ def make_schedule(
     all_splits: bool = False,
     reach_top: bool = False,
 ) -> list[Rung]:
-    """One fit at each size up to ``top``, and then ever more of the splits that can train on it.
+    """One fit at each size up to ``top``, and then ever more of the splits.
 
     With ``all_splits``, each size gets a fit on every split, or on ``MAX_SPLITS`` of them.
     ``reach_top`` is for data on which smaller sizes cannot vouch for the largest.
@@ -57,9 +63,11 @@ def make_schedule(
         )
         for size in sizes
     ]
-    splits = [*dict.fromkeys([*rungs[-1].repeats, *_splits_for(top, capacities, len(capacities))])]
+    splits = [*dict.fromkeys([*rungs[-1].repeats, *range(len(capacities))])]
     done = len(rungs[-1].repeats)
     while more := splits[done : done + (done + 1) // 2]:
-        rungs.append(Rung(top, more, min(2 * rungs[-1].n_test, n_rows - capacities[0])))
+        n_test = min(2 * rungs[-1].n_test, n_rows - capacities[0])
+        shorter = {split: capacities[split] for split in more if capacities[split] < top}
+        rungs.append(Rung(top, more, n_test, shorter=shorter))
         done += len(more)
     return rungs

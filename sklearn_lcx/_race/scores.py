@@ -15,15 +15,6 @@ from .standings import errors_beside, fit_law
 _ENOUGH_SPLITS = 3
 
 
-def last_fits(history: History, candidate: int) -> list[Measurement]:
-    """The fits at the largest size at which a candidate has a score."""
-    if history.last[candidate] < 0:
-        return []
-    fits = [one for one in history.measurements[candidate] if not one.failure]
-    size = max(one.cell.size for one in fits)
-    return [one for one in fits if one.cell.size == size]
-
-
 def forecast_scores(
     history: History, metric: Metric, winner: int, n_rows: int, size: float
 ) -> np.ndarray:

@@ -86,7 +86,8 @@ def standings(outcome: Outcome, laws: Mapping[str, Forecast], size: float) -> tu
 
     The winner's own law sets the level, and the posterior puts the others beside it.
     """
-    posterior, notes, scored = outcome.posterior, outcome.notes, sorted(laws)
+    posterior, notes = outcome.posterior, outcome.notes
+    scored = [name for name in notes if name in laws]
     centre, winner = posterior.at(size)[0], posterior.best(size, outcome.penalty)
     excess = centre - centre[winner]
     if np.isinf(size):  # a lead beyond the stand-in for infinity earns nothing, but a lag shows
@@ -94,10 +95,11 @@ def standings(outcome: Outcome, laws: Mapping[str, Forecast], size: float) -> tu
     draws = posterior.sample(size)
     best, chances = draws.argmin(axis=0), (draws < draws[winner]).mean(axis=1)
     level, seen = laws[scored[winner]].predict_error(size), laws[scored[winner]].observed
-    # A beaten candidate does not fall with the winner where its own curve has levelled off.
+    # How far behind a beaten candidate is stays within what its own curve makes likely.
     for k in np.flatnonzero((chances < _TIE) & (excess > outcome.relative_tol)):
-        floor = laws[scored[k]].predict_interval(size, 0.5).low
-        excess[k] = max(excess[k], np.log((floor + seen.resolution) / (level + seen.resolution)))
+        likely = np.add(laws[scored[k]].predict_interval(size, 0.5), seen.resolution)
+        low, high = np.log(likely / (level + seen.resolution))
+        excess[k] = np.clip(excess[k], low, high if high > outcome.relative_tol else np.inf)
     ranking = excess + outcome.penalty - outcome.penalty[winner]
     ranked, forecast = errors_beside(laws[scored[winner]], size, [ranking, excess])
 

@@ -62,6 +62,15 @@ def test_the_table_tells_one_story(target_size, seed):
     np.testing.assert_array_equal(by_laws, selector.results_["forecast"])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_beaten_candidate_is_not_forecast_to_get_worse(seed):
+    X, y = make_friedman1(30_000, noise=0.1, random_state=0)
+    candidates = [("ridge", Ridge()), ("cubic", make_pipeline(PolynomialFeatures(3), Ridge(1e-3)))]
+    selector = RegressorSelector(candidates, target_size="full", refit=False, random_state=seed)
+    results = selector.fit(X[:, :5], y).results_
+    assert results["forecast"][1] < 1.1 * results["measured_error"][1]
+
+
 def test_a_large_grid_takes_few_rounds_and_little_room(monkeypatch):
     rounds, plan = [], Race.plan
     monkeypatch.setattr(Race, "plan", lambda race: rounds.append(1) or plan(race))

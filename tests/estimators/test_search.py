@@ -4,17 +4,18 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from helpers import LawClassifier, Spy, numbered_rows
+from helpers import LawClassifier, Spy, numbered_rows, unequal_groups
 from scipy import sparse
 from scipy.stats import uniform
 from sklearn import config_context
 from sklearn.datasets import make_classification
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import f1_score
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_lcx import ClassifierSelector, PowerLawSearchCV
@@ -109,6 +110,44 @@ def test_folds_that_differ_are_all_used(cv):
     assert search.fit(X, y).cv_results_["n_fits"][1] == 1
     order = np.argsort(-X[:, 2])
     assert search.fit(X[order], y[order]).best_score_ == pytest.approx(0.9, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("cv", "groups"), [(GroupKFold(5), unequal_groups(2000)), (TimeSeriesSplit(5), None)]
+)
+def test_with_no_tolerance_short_splits_are_tried_too(cv, groups):
+    grid, rows = {"a": [0.2, 0.2]}, (X[:2000], y[:2000])
+    theirs = GridSearchCV(LawClassifier(), grid, cv=cv).fit(*rows, groups=groups).cv_results_
+    ours = PowerLawSearchCV(LawClassifier(), grid, cv=cv, tol=0).fit(*rows, groups=groups)
+    for column in (f"split{k}_test_score" for k in range(5)):
+        np.testing.assert_allclose(ours.cv_results_[column], theirs[column], atol=0.01)
+
+
+def test_an_exact_tie_goes_to_the_first_in_the_grid():
+    grid = {"exit_above": [9e9, 1e9, 5e9]}
+    assert PowerLawSearchCV(LawClassifier(), grid).fit(X[:500], y[:500]).best_index_ == 0
+
+
+class NeedsRow(LawClassifier):
+    """Fails without row 0, if its error is under 0.3."""
+
+    def fit(self, X, y):
+        if self.a < 0.3 and 0 not in X[:, 0]:
+            raise ValueError("row 0 is missing")
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize(("rival", "best"), [(0.4, 1), (0.25, 0)])
+def test_failing_on_a_whole_fold_loses_unless_all_do(rival, best):
+    search = PowerLawSearchCV(NeedsRow(), {"a": [0.1, rival]}, cv=KFold(5))
+    with pytest.warns(FitFailedWarning):
+        assert search.fit(*numbered_rows(300)).best_index_ == best
+
+
+def test_a_scorer_that_cannot_use_a_model_names_it():
+    search = PowerLawSearchCV(LinearSVC(), {"C": [1]}, scoring="neg_log_loss", error_score="raise")
+    with pytest.raises(AttributeError, match="LinearSVC"):
+        search.fit(X[:200, 1:], y[:200])
 
 
 class Fussy(GaussianNB):

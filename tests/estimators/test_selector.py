@@ -1,5 +1,7 @@
 """What the selectors choose, and what they spend."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,6 +118,18 @@ def test_with_time_as_cost_a_tie_goes_to_the_cheaper_model():
     selector = select([("a slow", slow), ("b fast", fast)], cost="time", target_size="full")
     assert selector.best_name_ == "b fast"
     assert selector.seconds_ < selector.grid_search_seconds_ / 10
+
+
+@pytest.mark.usefixtures("clock")
+def test_a_fixed_overhead_is_not_multiplied_into_the_time_of_a_grid_search():
+    class Sluggish(LawClassifier):
+        def fit(self, X, y):
+            time.sleep(1)
+            return super().fit(X, y)
+
+    selector = select([(str(a), Sluggish(a)) for a in (0.1, 0.3, 0.4, 0.45)], target_size="full")
+    assert selector.results_["n_fits"].min() == 1
+    assert selector.grid_search_seconds_ == pytest.approx(4 * 5 + 1, rel=0.5)
 
 
 @pytest.mark.usefixtures("clock")

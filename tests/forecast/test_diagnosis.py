@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import SIZES, exact_scores
+from helpers import SIZES, exact_scores, unequal_groups
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
@@ -110,7 +110,9 @@ def test_pure_noise_is_never_a_good_fit(model, scoring):
 
 def test_a_target_that_guessing_meets_makes_no_good_fit():
     fitted = curve(Ridge(), X[:300], np.random.default_rng(0).random(300))
-    assert fitted.diagnose(target_score=-0.5).verdict != "good fit"
+    assert fitted.diagnose(target_score=0).verdict != "good fit"
+    with pytest.raises(ValueError, match="no better than guessing"):
+        fitted.diagnose(target_score=-0.5)
 
 
 @pytest.mark.parametrize("scoring", ["f1", get_scorer("f1")], ids=["name", "scorer"])
@@ -126,9 +128,23 @@ def test_the_verdict_does_not_hang_on_the_majority_class(scoring, share, noise, 
     assert diagnosis.guessing_error == pytest.approx(1 / 3, abs=0.02)
 
 
-def test_a_nearly_flawless_recall_is_good_though_a_guess_has_no_flaw():
+def test_a_metric_by_which_a_guess_is_flawless_cannot_show_a_good_fit():
     fitted = curve(DecisionTreeClassifier(max_depth=1), X[:300], X[:300, 0] > 0.3, scoring="recall")
-    assert fitted.diagnose().verdict == "good fit"
+    assert fitted.diagnose().verdict == "bias unknown"
+    assert "judge by another metric" in words(fitted.diagnose())
+
+
+def test_a_linear_model_is_not_called_richer():
+    X = np.random.default_rng(0).standard_normal((500, 20))
+    diagnosis = curve(DecisionTreeRegressor(max_depth=1), X, X.sum(axis=1)).diagnose()
+    assert diagnosis.advice[0].startswith("try ridge regression")
+
+
+def test_guessing_is_compared_on_the_same_splits():
+    groups = unequal_groups(1000)
+    fitted = PowerLawLearningCurve(ExtraTreesRegressor(10), scoring=SQUARED[1], random_state=0)
+    diagnosis = fitted.fit(X, y + 100 * (groups == 0), groups=groups).diagnose()
+    assert diagnosis.compared_error == pytest.approx(diagnosis.reference_error, rel=0.5)
 
 
 def test_no_richer_model_is_advised_where_none_does_better():
@@ -145,7 +161,7 @@ def test_forecasts_and_measurements_are_worded_apart(shallow):
     forecast = f"root mean squared error is forecast to be {diagnosis.test_error:,.0f} on new rows"
     assert f"With 1,000 rows the {forecast}" in text
     assert f"Measured on the same test rows, this model has {measured:,.0f} after" in text
-    assert f"against {diagnosis.reference_error:,.0f} for extra trees" in text
+    assert f"(extra trees) has {diagnosis.reference_error:,.0f}" in text
 
 
 def test_a_target_can_be_a_score_and_the_law_has_the_evidence_too(shallow):

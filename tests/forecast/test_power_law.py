@@ -208,3 +208,14 @@ def test_bad_input_names_its_cause(arguments, options, message):
 def test_expected_excess_matches_integration(t):
     integral = stats.t(DEGREES_OF_FREEDOM).expect(lambda x: x - t, lb=t)
     assert expected_excess(np.array(t)) == pytest.approx(integral)
+
+
+def test_a_training_curve_that_falls_before_it_rises_is_continued_from_its_end():
+    train = 1 - np.array([0.12, 0.06, 0.03, 0.02, 0.03, 0.04])
+    law = fit_power_law(SIZES, train, exact_scores(0.1, 1, 1, 0.5)[1], n_test=2000)
+    assert law.predict_train_error(SIZES[-1]) == pytest.approx(0.04)
+
+
+def test_a_training_error_that_stays_at_zero_prints_as_zero():
+    law = fit_power_law(SIZES, np.ones(len(SIZES)), exact_scores(0.1, 1, 1, 0.5)[1])
+    assert re.search(r"train error += 0$", str(law), re.MULTILINE)

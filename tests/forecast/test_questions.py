@@ -148,3 +148,14 @@ def test_crossing_size():
 def test_bad_questions_name_the_parameter(ask, message):
     with pytest.raises(ValueError, match=message):
         ask()
+
+
+def test_a_gain_of_nothing_prints_no_tiny_numbers():
+    flawless = fit_power_law(SIZES, test_scores=np.ones((len(SIZES), 3)), n_test=500)
+    assert not re.search(r"\de-|0\.0{7}", str(flawless.predict_gain(10_000)))
+
+
+def test_an_error_given_as_a_target_score_is_refused():
+    law = fit_power_law(SIZES, *noisy_scores(), scoring="roc_auc")
+    with pytest.raises(ValueError, match=r"Did you mean target_error=0\.05"):
+        law.required_size(target_score=0.05)

@@ -35,7 +35,8 @@ def test_each_remedy_reaches_from_what_it_leaves_to_todays_error(curve):
     assert (display.ax_, display.figure_) == (ax, ax.figure)
     left = [found.error_with_more_data, found.remaining_error, found.reference_error]
     removed = [*display.bars_["removed by more data"], *display.bars_["removed by a better model"]]
-    np.testing.assert_allclose(spans(removed), [(error, found.test_error) for error in left])
+    starts = [found.test_error, found.test_error, found.compared_error]
+    np.testing.assert_allclose(spans(removed), np.column_stack([left, starts]))
     stays = spans(display.bars_["error that stays"])
     np.testing.assert_allclose(stays[:, 1], [found.test_error, *left])
     lines = {name: line.get_xdata()[0] for name, line in display.lines_.items()}
