@@ -127,7 +127,8 @@ def test_a_fixed_overhead_is_not_multiplied_into_the_time_of_a_grid_search():
             time.sleep(1)
             return super().fit(X, y)
 
-    selector = select([(str(a), Sluggish(a)) for a in (0.1, 0.3, 0.4, 0.45)], target_size="full")
+    candidates = [(str(a), Sluggish(a, b=0.1)) for a in (0.02, 0.3, 0.4, 0.45)]
+    selector = select(candidates, target_size="full")
     assert selector.results_["n_fits"].min() == 1
     assert selector.grid_search_seconds_ == pytest.approx(4 * 5 + 1, rel=0.5)
 
