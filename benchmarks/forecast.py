@@ -51,15 +51,12 @@ def shown_rows(curve: Curve, top: float, tolerance: float) -> np.ndarray | None:
 def fit(curve: Curve, rows: np.ndarray, **options: object) -> PowerLaw:
     perfect = 0 if curve.scoring == "neg_log_loss" else 1
     cells = np.ix_(rows, SHOWN_REPEATS)
-    return fit_power_law(
-        curve.sizes[rows],
-        perfect - curve.train[cells],
-        perfect - curve.valid[cells],
-        scoring=curve.scoring,
-        n_test=curve.n_test,
-        fit_times=curve.seconds[cells],
-        **options,
-    )
+    scores = curve.sizes[rows], perfect - curve.train[cells], perfect - curve.valid[cells]
+    options |= {"scoring": curve.scoring, "n_test": curve.n_test, "fit_times": curve.seconds[cells]}
+    try:
+        return fit_power_law(*scores, **options)
+    except ValueError:  # a few AUCs fall steadily below a half, and look like errors
+        return fit_power_law(*scores, **options, perfect_score=perfect)
 
 
 def holds_required_size(law: PowerLaw, curve: Curve) -> Iterator[bool]:
