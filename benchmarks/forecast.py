@@ -29,13 +29,13 @@ def weighted_power_law(sizes: np.ndarray, errors: np.ndarray, target: float) -> 
     return a[best] + b[best] * (target / sizes[-1]) ** -alpha[best]
 
 
-def judge(law: PowerLaw, target: float, truth: float) -> dict:
-    """The misses of a law and of its two simple rivals, and its 90% interval."""
-    seen, (low, high) = law.observed, law.predict_interval(target)
+def judge(law: PowerLaw, errors: np.ndarray, target: float, truth: float) -> dict:
+    """The misses of a law and of two rivals that get its mean errors, and its 90% interval."""
+    low, high = law.predict_interval(target)
     return {
         "lcx": abs(law.predict_error(target) - truth),
-        "classical": abs(weighted_power_law(seen.sizes, seen.test, target) - truth),
-        "last value": abs(seen.test[-1] - truth),
+        "classical": abs(weighted_power_law(law.observed.sizes, errors, target) - truth),
+        "last value": abs(errors[-1] - truth),
         "coverage": low <= truth <= high,
         "width": high - low,
     }
@@ -79,10 +79,11 @@ def error_tasks(curve: Curve) -> Iterator[dict]:
         start = time.perf_counter()
         law = fit(curve, rows)
         row = {"ms": 1000 * (time.perf_counter() - start), "horizon": horizon}
-        paper = judge(fit(curve, rows, method="cortes"), target, truth)
+        errors = curve.valid[np.ix_(rows, SHOWN_REPEATS)].mean(axis=1)
+        paper = judge(fit(curve, rows, method="cortes"), errors, target, truth)
         row |= {"cortes": paper["lcx"], "cortes coverage": paper["coverage"]}
         held = list(holds_required_size(law, curve)) if curve.scoring == "accuracy" else []
-        yield judge(law, target, truth) | row | {"held": held}
+        yield judge(law, errors, target, truth) | row | {"held": held}
 
 
 def time_tasks(curve: Curve) -> Iterator[bool]:

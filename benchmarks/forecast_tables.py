@@ -51,8 +51,9 @@ def tasks_of(recording: Recording) -> Iterator[dict]:
 
 def judge_task(task: dict) -> dict:
     law = fit_power_law(**task["curve"])
-    found = judge(law, task["size"], task["error"])
-    unit = (law.observed.test[-1] + task["error"]) / 200
+    errors = np.nanmean(law.observed.metric.flip(task["curve"]["test_scores"]), axis=1)
+    found = judge(law, errors, task["size"], task["error"])
+    unit = (errors[-1] + task["error"]) / 200
     relative = {name: found[name] / unit for name in MISSES}
     return task | found | relative | {"scoring": task["curve"]["scoring"]}
 
