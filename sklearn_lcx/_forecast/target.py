@@ -35,9 +35,9 @@ def resolve_target(
         given, other = f"target_error={target_error!r}", f"target_score={target_error!r}"
         if np.isnan(guess) and metric.kind == "rate":  # it is over a half among many classes
             guess = max(0.5, curve.test.max())
-    if error > guess:
-        # The same number, read the other way.
-        hint = f" Did you mean {other}?" if 0 <= metric.flip(error) < guess else ""
+    is_mixed_up = 0 <= metric.flip(error) < guess  # the same number makes sense the other way
+    if error > guess and (is_mixed_up or target_score is None):
+        hint = f" Did you mean {other}?" * bool(is_mixed_up)
         raise ValueError(
             f"{given} is no better than guessing, whose {metric.error_name} is about "
             f"{number(guess)}. Ask for a lower target_error or a higher target_score.{hint}"

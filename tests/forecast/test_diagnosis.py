@@ -110,9 +110,9 @@ def test_pure_noise_is_never_a_good_fit(model, scoring):
 
 def test_a_target_that_guessing_meets_makes_no_good_fit():
     fitted = curve(Ridge(), X[:300], np.random.default_rng(0).random(300))
-    assert fitted.diagnose(target_score=0).verdict != "good fit"
+    assert fitted.diagnose(target_score=-0.5).verdict != "good fit"
     with pytest.raises(ValueError, match="no better than guessing"):
-        fitted.diagnose(target_score=-0.5)
+        fitted.diagnose(target_error=1.5)
 
 
 @pytest.mark.parametrize("scoring", ["f1", get_scorer("f1")], ids=["name", "scorer"])
