@@ -1,7 +1,7 @@
 """Curves at their defaults on real tables, checked by training on the larger size.
 
 `gain` holds 2,000 rows and asks about 10,000. `at_hand` holds 12,000 and asks about those. Each
-table is forecast by a prior that has not seen it. They take about 10 and 25 minutes of one core.
+table is forecast by a prior that has not seen it. They take about 5 and 10 minutes of one core.
 """
 
 import argparse
@@ -38,13 +38,24 @@ def usual_models(y: np.ndarray) -> dict[str, BaseEstimator]:
     }
 
 
-def true_error(model: BaseEstimator, X: np.ndarray, y: np.ndarray, size: int, start: int) -> float:
+def new_losses(
+    model: BaseEstimator, X: np.ndarray, y: np.ndarray, size: int, start: int
+) -> np.ndarray:
+    """The loss on each new row. Their mean is the error rate, or 1 - R²."""
     new = slice(start, start + MAX_TEST_ROWS)
-    return 1 - clone(model).fit(X[:size], y[:size]).score(X[new], y[new])
+    said = clone(model).fit(X[:size], y[:size]).predict(X[new])
+    return (said - y[new]) ** 2 / y[new].var() if y.dtype.kind == "f" else said != y[new]
+
+
+def chance_of_agreeing(losses: np.ndarray) -> float:
+    """How often one model's errors on the rows at hand and on the new ones are within 5%."""
+    rng = np.random.default_rng(0)
+    seen, new = (rng.choice(losses, (200, n)).mean(axis=1) for n in (AT_HAND, len(losses)))
+    return np.mean(abs(seen - new) <= 0.05 * new)
 
 
 def gain(curve: PowerLawLearningCurve, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
-    before, after = (true_error(curve.estimator, X, y, size, MANY) for size in (FEW, MANY))
+    before, after = (new_losses(curve.estimator, X, y, n, MANY).mean() for n in (FEW, MANY))
     found = curve.fit(X[:FEW], y[:FEW]).predict_gain(MANY)
     need = curve.required_size(target_score=1 - after)
     low, high = curve.predict_interval(MANY)
@@ -61,7 +72,8 @@ def gain(curve: PowerLawLearningCurve, X: np.ndarray, y: np.ndarray) -> dict[str
 
 
 def at_hand(curve: PowerLawLearningCurve, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
-    truth = true_error(curve.estimator, X, y, AT_HAND, AT_HAND)
+    losses = new_losses(curve.estimator, X, y, AT_HAND, AT_HAND)
+    truth = losses.mean()
     forecast = curve.fit(X[:AT_HAND], y[:AT_HAND]).predict_error(AT_HAND)
     low, high = curve.predict_interval(AT_HAND)
     # Cross-validation is what a user would do instead, and shows how much of a miss is luck.
@@ -71,6 +83,7 @@ def at_hand(curve: PowerLawLearningCurve, X: np.ndarray, y: np.ndarray) -> dict[
     return {
         "within 5%": abs(forecast - truth) <= 0.05 * truth,
         "5 folds within 5%": abs(validated - truth) <= 0.05 * truth,
+        "same model within 5%": chance_of_agreeing(losses),
         "covered": low <= truth <= high,
         "width": (high - low) / forecast,
         "width under 25%": high - low <= 0.25 * forecast,
