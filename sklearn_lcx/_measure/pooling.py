@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from .._forecast.metric import Metric
 from .measurement import N_BLOCKS, Measurement
@@ -69,8 +70,11 @@ def effective_test_rows(
     variance = _variance(largest, metric, n_splits)
     if largest[0].block_shares is not None:
         # In time order few splits reach the largest size, so a smaller one shows how they differ.
-        fits = max(by_size, key=lambda same: min(len(same), _ENOUGH_SPLITS))
-        variance = np.fmax(variance, _variance(fits, metric, n_splits) * len(fits) / len(largest))
+        fits = max(by_size, key=len)
+        if len(fits) > len(largest):
+            student = stdtrit(len(fits) - 1, 0.95) / ndtri(0.95)  # few splits show it only roughly
+            of_one_split = student**2 * _variance(fits, metric, n_splits) * len(fits)
+            variance = np.fmax(variance, of_one_split / len(largest))
         # The harm that older rows do is one draw of the drift, as uncertain as it is large.
         variance += _drift(by_size, metric) ** 2
     of_one_row = metric.row_variance(_errors(largest, metric).mean())

@@ -18,8 +18,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_lcx import PowerLawLearningCurve, RegressorSelector
+from sklearn_lcx._forecast.metric import named_metric
 from sklearn_lcx._measure.influence import block_shares, influence
-from sklearn_lcx._measure.measurement import MAX_SPLITS, Cell, Measurement
+from sklearn_lcx._measure.measurement import MAX_SPLITS, N_BLOCKS, Cell, Measurement
+from sklearn_lcx._measure.pooling import effective_test_rows
 from sklearn_lcx._race.history import History
 from sklearn_lcx._race.schedule import Rung, make_schedule
 
@@ -179,3 +181,31 @@ def test_a_partial_refit_in_time_order_takes_the_latest_rows():
     curve = PowerLawLearningCurve(Spy(), cv=TimeSeriesSplit(3))
     engine = curve._start({"spy": Spy()}, *numbered_rows(400), {}, None)
     assert engine.refit("spy", 150).X_[:, 0].tolist() == [*range(250, 400)]
+
+
+def test_intervals_allow_for_drift_that_few_windows_show():
+    """The truth is the mean over series of this kind: noise, and the walk since the mid-window."""
+    n_rows, step, covered = 1200, 0.025, []
+    truth = 1 + step**2 * (n_rows / 3 + n_rows / 12)
+    options = {"cv": TimeSeriesSplit(5), "scoring": "neg_mean_squared_error", "reference": None}
+    for rng in map(np.random.default_rng, range(40)):
+        y = rng.normal(size=n_rows) + step * rng.normal(size=n_rows).cumsum()
+        curve = PowerLawLearningCurve(DummyRegressor(), **options).fit(y[:, None], y)
+        low, high = curve.predict_interval(n_rows)
+        covered.append(low <= truth <= high)
+    assert np.mean(covered) >= 0.85
+
+
+def test_scatter_that_is_borrowed_from_few_splits_counts_for_more():
+    def rows_worth(n_splits):
+        errors = np.resize([0.9, 1.1], n_splits)
+        errors = 1 + 0.1 * (errors - 1) / errors.std(ddof=1)
+        shares = np.eye(N_BLOCKS)
+        cells = [(Cell("a", 100, k), error) for k, error in enumerate(errors)]
+        fits = [
+            Measurement(cell, test_score=-error, error=error, block_shares=shares[cell.repeat])
+            for cell, error in [*cells, (Cell("a", 200, 0), errors[0])]
+        ]
+        return effective_test_rows(fits, named_metric("neg_mean_squared_error"))
+
+    assert rows_worth(4) < 0.6 * rows_worth(20)
