@@ -63,7 +63,7 @@ def main() -> None:
             timings = {name: seconds(call) for name, call in calls(X, y).items()}
             plt.close("all")
             table[f"{n_rows:,} {layout}"] = timings
-    print(pd.DataFrame(table).round(4))
+    print(pd.DataFrame(table).round(4).to_string())
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ def at_defaults(X: np.ndarray, y: np.ndarray) -> None:
     parallel = PowerLawLearningCurve(SVC(), random_state=0, n_jobs=2).fit(X, y)  # warms the workers
     both = seconds(parallel.fit, X, y)
     print(f"SVC on letter: learning_curve {theirs:.1f} s, ours {ours:.1f} s ({ours / theirs:.3f}x)")
+    small = PowerLawLearningCurve(SVC(), train_sizes=parallel.train_sizes_[:-1], random_state=0)
+    print(f"without the size that a vague curve adds: {seconds(small.fit, X, y) / theirs:.3f}x")
     print(f"two workers: {both:.1f} s ({ours / both:.2f}x as fast)")
 
 
@@ -39,7 +41,7 @@ def on_the_same_cells(X: np.ndarray, y: np.ndarray) -> None:
         "cv": ShuffleSplit(5, test_size=2000, random_state=0),
     }
     for model in (SVC(), DecisionTreeClassifier(), GaussianNB()):
-        curve = PowerLawLearningCurve(model, random_state=0, **options)
+        curve = PowerLawLearningCurve(model, reference=None, random_state=0, **options)
         pairs = [
             (seconds(curve.fit, X, y), seconds(learning_curve, model, X, y, **options))
             for _ in range(3)

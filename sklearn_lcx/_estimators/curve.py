@@ -56,13 +56,13 @@ class PowerLawLearningCurve(MeasuringEstimator):
         Any scikit-learn estimator or pipeline. An unset ``random_state`` is seeded.
     train_sizes : array-like of shape (n_sizes,), default=None
         Three or more numbers of rows, or fractions of a training split. By default five
-        doubling sizes that grow with the data, and then larger ones while the forecast for the
-        rows at hand is vague, up to a quarter of the rows or 20,000, whichever is more. Small
+        doubling sizes that grow with the data, and then a larger one if the forecast for the
+        rows at hand is vague: a quarter of the rows or 20,000, whichever is more. Small
         data, and data in time order, go up to the whole split.
     n_repeats : int, default=None
         Subsamples at each size. They take the splits in turn, and the default folds are shuffled
-        anew for each round. By default one for each split. With the default sizes, a curve on
-        small data takes up to ten if its forecast is still vague.
+        anew for each round. By default one for each split. With the default sizes, a large
+        added size may take only three, and a vague curve on small data takes up to ten.
     cv : int, cross-validation splitter or iterable of splits, default=None
         None or an int gives shuffled folds (five by default), stratified for a classifier and
         by group if ``fit`` gets ``groups``. For rows in time order, pass a
@@ -104,7 +104,7 @@ class PowerLawLearningCurve(MeasuringEstimator):
     train_sizes_ : ndarray of shape (n_sizes,)
         The sizes at which a fit succeeded.
     train_scores_, test_scores_ : ndarray of shape (n_sizes, n_repeats)
-        The scores. NaN where a fit failed, or a split is shorter than the size.
+        The scores. NaN where a fit failed or was not made, as on a split shorter than the size.
     fit_times_, score_times_ : ndarray of shape (n_sizes, n_repeats)
         Seconds spent on fitting, and on scoring the test and training rows.
     failures_ : dict

@@ -12,6 +12,7 @@ from .._measure.pooling import effective_test_rows
 from .._measure.splits import DEFAULT_FOLDS
 
 _VAGUE = 0.08  # the width of a 90% interval as a share of the error, apart from the test set's luck
+_FEWEST_SPLITS, _ROWS_FOR_LARGER = 3, 50_000  # a larger size gets as many splits as these allow
 _MOST_REPEATS, _ROWS_FOR_REPEATS = 10, 100_000  # more repeats are for curves that train on fewer
 
 
@@ -70,10 +71,11 @@ def measure_curve(
         """Whether to go on, which makes no sense after a size at which every fit failed."""
         return law is not None and law.observed.sizes[-1] == sizes[-1] and law._vagueness > _VAGUE
 
-    for size in rows.larger_sizes(sizes[-1]):
-        if is_vague(law):
-            sizes.append(size)
-            law = measure(n_repeats or rows.n_splits)
+    if is_vague(law) and (larger := rows.larger_size(sizes[-1])):
+        sizes.append(larger)
+        enough = max(_ROWS_FOR_LARGER // larger, _FEWEST_SPLITS)
+        n_splits = rows.n_splits if rows.needs_all_splits else min(enough, rows.n_splits)
+        law = measure(n_repeats or n_splits)
     if n_repeats is None and is_vague(law) and rows.has_more_subsamples(sizes[-1]):
         most = min(_MOST_REPEATS, _ROWS_FOR_REPEATS // sum(sizes))
         measure(most - most % rows.n_splits)  # whole rounds, so that the splits count alike

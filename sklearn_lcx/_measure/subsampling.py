@@ -309,11 +309,10 @@ class Subsampler:
         top = whole if self.in_time_order or wanted * _SHORT_STEP > whole else wanted
         return doubling_sizes(top, self.smallest_size, 4 if top >= 16 * self.smallest_size else 3)
 
-    def larger_sizes(self, top: int) -> list[int]:
-        """The sizes with which a curve that ends at ``top`` may go on, about doubling."""
+    def larger_size(self, top: int) -> int | None:
+        """The size with which a curve that ends at ``top`` may go on, if it is a real step."""
         limit = min(self.common_capacity(), max(_MEDIUM_DATA, self._data.n_rows // 4))
-        n_steps = round(np.log2(limit / top))
-        return np.geomspace(top, limit, max(n_steps, 0) + 1).round().astype(int).tolist()[1:]
+        return limit if limit > _SHORT_STEP * top else None
 
     def resolve_sizes(self, train_sizes: ArrayLike | None) -> np.ndarray:
         """The user's sizes in rows, or else the default ones."""

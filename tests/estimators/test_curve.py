@@ -25,11 +25,20 @@ def test_more_rows_give_a_larger_top_size():
     assert (np.diff([curve.train_sizes_[-1] for curve in curves]) > 0).all()
 
 
-def test_only_a_vague_curve_goes_on_to_larger_sizes():
+def test_only_a_vague_curve_goes_on_to_a_larger_size():
     X, y = make_friedman1(12_000, n_features=5, noise=1, random_state=0)
     flat, steep = (measure(model, X, y) for model in (LinearRegression(), DecisionTreeRegressor()))
     assert flat.train_sizes_[-1] < 5000
     assert steep.train_sizes_.tolist() == [*flat.train_sizes_, 9600]
+
+
+@pytest.mark.parametrize(("groups", "n_splits"), [(None, 3), (np.arange(30_000) // 10, 5)])
+def test_a_large_further_size_gets_fewer_splits_unless_they_differ(groups, n_splits):
+    X, y = make_friedman1(30_000, n_features=5, noise=1, random_state=0)
+    curve = PowerLawLearningCurve(DecisionTreeRegressor(max_features=1), reference=None)
+    curve.fit(X, y, groups=groups)
+    assert curve.train_sizes_[-1] == 20_000
+    assert np.isfinite(curve.test_scores_).sum(axis=1).tolist() == [5] * 5 + [n_splits]
 
 
 def test_a_vague_curve_on_few_rows_repeats_and_a_seed_fixes_it():

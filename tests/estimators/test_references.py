@@ -160,7 +160,7 @@ def test_rows_and_features_are_bounded(forests):
     )
     fitted = curve(DummyRegressor(), scoring="r2", train_sizes=[6000, 12_000, 24_000])
     assert fitted.fit(wide, 1.0 * (columns == 77_777)).diagnose().reference_error < 0.2
-    assert [call.args[1].shape for call in forests] == [(10_000, 250)] * 3
+    assert [call.args[1].shape for call in forests] == [(10_000, 250)] * 2
 
 
 def test_too_many_classes_get_no_reference():
