@@ -21,7 +21,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier, LGBMRegressor
+from networks import without_fold
 from record import LIGHTGBM_FIXED, MAX_CLASSES_FOR_GRID, scaled
+from recordings import fold_of
 from sklearn import ensemble, linear_model, neighbors, tree
 from sklearn.base import BaseEstimator, clone
 from tables import TABLES, load_table
@@ -130,7 +132,8 @@ def outcomes(name: str, folder: Path | None) -> Iterator[dict]:
     made = cases(table)
     best = table.error(made["well tuned"].model, "all")
     for label, case in made.items():
-        diagnosis = measure(table, case).diagnose(size=AT_HAND)
+        with without_fold(fold_of(name), "prior"):
+            diagnosis = measure(table, case).diagnose(size=AT_HAND)
         advice = next(iter(diagnosis.advice), "")
         yield {
             "table": name,
