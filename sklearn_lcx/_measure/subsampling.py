@@ -172,10 +172,10 @@ class Subsampler:
         return len(self._split(repeat)[0])
 
     def common_capacity(self) -> int:
-        """The largest size to measure: one that all splits reach, but for far shorter ones."""
+        """The largest size to measure: one that most splits reach, if that costs little."""
         least = 0.9 if self._groups is None else 0.5  # with groups, each split is worth more
-        sizes = (len(train) for train, _ in self.splits)
-        return min(size for size in sizes if size >= least * self.capacity())
+        near = [len(train) for train, _ in self.splits if len(train) >= least * self.capacity()]
+        return min(near) if 2 * len(near) > self.n_splits else self.capacity()
 
     @cached_property
     def _draws_groups(self) -> bool:
