@@ -34,8 +34,8 @@ X, y = load_iris(return_X_y=True)
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
     [
-        PowerLawLearningCurve(LogisticRegression(), cv=2),
-        PowerLawLearningCurve(LogisticRegression(), cv=2, refit=True),
+        PowerLawLearningCurve(LogisticRegression(), cv=2, n_repeats=2),
+        PowerLawLearningCurve(LogisticRegression(), cv=2, n_repeats=2, refit=True),
         PowerLawLearningCurve(Ridge(), cv=2, refit=True),
         ClassifierSelector([("a", LogisticRegression()), ("b", GaussianNB())], tol=0.1),
         RegressorSelector([("a", Ridge(0.01)), ("b", Ridge(100))], tol=0.1),

@@ -91,7 +91,8 @@ def test_scores_agree_with_cross_val_score(scorer, splitter):
         weights = {key: params[key] for key in params.keys() - {"groups"}}
         expected = cross_val_score(model, X, y, cv=splits, scoring=scoring, params=weights)
         options = {"cv": cv, "scoring": scoring, "random_state": 0, "refit": False}
-        curve = PowerLawLearningCurve(model, train_sizes=[size // 4, size // 2, size], **options)
+        sizes = [size // 4, size // 2, size]
+        curve = PowerLawLearningCurve(model, train_sizes=sizes, reference=None, **options)
         kind = ClassifierSelector if is_classifier(model) else RegressorSelector
         selector = kind([("only", model)], **options)
         for fitted in (curve, selector):

@@ -168,7 +168,8 @@ def run(kind, where, memory, n_jobs=1):
     X, y = numbered_rows(400)
     Path("log").write_text("")
     if kind == "curve":
-        fitted = PowerLawLearningCurve(model, train_sizes=[50, 200, 300], n_repeats=1, **options)
+        options |= dict(train_sizes=[50, 200, 300], n_repeats=1, reference=None)
+        fitted = PowerLawLearningCurve(model, **options)
         score = fitted.fit(X, y).test_scores_.sum()
     else:
         fitted = ClassifierSelector([("only", model)], **options)
