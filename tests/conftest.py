@@ -1,3 +1,4 @@
+import os
 import time
 
 import matplotlib
@@ -11,6 +12,12 @@ from sklearn_lcx import ClassifierSelector, PowerLawLearningCurve
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """The test processes fill the cores, so threads within them would only get in the way."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
 
 
 @pytest.fixture(autouse=True)
