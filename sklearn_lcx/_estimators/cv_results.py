@@ -31,10 +31,10 @@ def _split_columns(
 ) -> Columns:
     """Only the score of a fit on a whole training split is that split's score."""
     rows = engine.rows
-    table = np.full((rows.n_splits, len(fits)), np.nan)
+    table, whole = np.full((rows.n_splits, len(fits)), np.nan), rows.common_capacity()
     for candidate, mine in enumerate(fits):
         for one in mine:
-            if one.cell.size >= min(rows.common_capacity(), rows.capacity(one.cell.repeat)):
+            if one.cell.size >= min(whole, rows.capacity(one.cell.repeat)):
                 table[rows.split_numbers[one.cell.repeat], candidate] = getattr(one, field)
     return {f"split{k}_{name}": column for k, column in enumerate(table)}
 

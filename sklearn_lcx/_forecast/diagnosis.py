@@ -87,10 +87,11 @@ class _Case:
         """Whether one answer for every row gets a perfect score, as it does by recall."""
         return any(one.kind == "guess" and not one.error for one in self.evidence)
 
-    def _on_splits_of(self, other: Comparison | None) -> float:
-        """The test error, on the splits on which another model was measured."""
+    @property
+    def _test_beside_guess(self) -> float:
+        """The test error, on the splits on which the guess was measured."""
         mean = self.law.observed.test[-1]
-        return self.test * other.own_error / mean if other and mean else self.test
+        return self.test * self.guess.own_error / mean if self.guess and mean else self.test
 
     @cached_property
     def guess(self) -> Comparison | None:
@@ -110,13 +111,13 @@ class _Case:
         """Whether the model is not clearly better than guessing."""
         if self.guess:
             is_close = self.guess.lead >= -_STANDARD_ERRORS * self.guess.noise
-            return is_close and self._is_near_guessing(self._on_splits_of(self.guess))
+            return is_close and self._is_near_guessing(self._test_beside_guess)
         return self.test >= self._factor(1 - _WORTH_A_SWITCH) * self.guessing
 
     @cached_property
     def explains_little(self) -> bool:
         """Whether every model that was tried leaves most of the error of guessing."""
-        best = min([self._on_splits_of(self.guess), *(one.error for one in self.models)])
+        best = min([self._test_beside_guess, *(one.error for one in self.models)])
         return self.can_judge_bias and self._is_near_guessing(best)
 
     def _is_near_guessing(self, error: float) -> bool:

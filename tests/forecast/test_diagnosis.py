@@ -140,7 +140,7 @@ def test_a_linear_model_is_not_called_richer():
     assert diagnosis.advice[0].startswith("try ridge regression")
 
 
-def test_guessing_is_compared_on_the_same_splits():
+def test_a_reference_is_compared_on_the_same_splits():
     groups = unequal_groups(1000)
     fitted = PowerLawLearningCurve(ExtraTreesRegressor(10), scoring=SQUARED[1], random_state=0)
     diagnosis = fitted.fit(X, y + 100 * (groups == 0), groups=groups).diagnose()
